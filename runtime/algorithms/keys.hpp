@@ -1,0 +1,50 @@
+// A record's bin and the words of its key.
+#pragma once
+
+#include "algorithms/scalars.hpp"
+
+namespace tenon {
+
+TENON_ANYWHERE inline int64_t integer(const tenon_scalars &scalars, int64_t i) {
+  if (scalars.type == TENON_I32)
+    return element<int32_t>(scalars, i);
+  if (scalars.type == TENON_I16)
+    return element<int16_t>(scalars, i);
+  if (scalars.type == TENON_I8)
+    return element<int8_t>(scalars, i);
+  return int64_t(raw_bits(scalars.data + i * scalars.stride, tenon_size_of(scalars.type)));
+}
+
+TENON_ANYWHERE inline uint32_t bin_of(const tenon_bins &bins, int64_t i) {
+  const auto key = int64_t(uint64_t(integer(bins.keys, i)) >> bins.shift);
+  const uint64_t bin = uint64_t(key) - uint64_t(bins.first);
+  const bool huge = key < 0 && bins.keys.type == TENON_U64;
+  return key < bins.first || huge || bin >= bins.count ? bins.count : uint32_t(bin);
+}
+
+struct KeyWord {
+  uint64_t bits;
+  bool outside;
+};
+
+// Records outside the bins all get one key, which keeps them in input order.
+TENON_ANYWHERE inline KeyWord key_word(const tenon_word &word, int64_t i) {
+  const bool binning = word.bins.keys.data != nullptr;
+  const uint32_t bin = binning ? bin_of(word.bins, i) : 0;
+  uint64_t bits = word.starts_with_bin ? bin : 0;
+  if (binning && bin == word.bins.count)
+    return {word.starts_with_bin ? bits << word.field_bits : 0, true};
+#ifdef __CUDA_ARCH__
+#pragma unroll // constant indices keep the fields out of local memory
+#endif
+  for (int f = 0; f < TENON_WORD_FIELDS; f++) {
+    if (f == word.count)
+      break;
+    const tenon_word_field &field = word.fields[f];
+    const uint64_t raw = raw_bits(field.data + i * field.stride, field.size);
+    bits = bits << (field.bits - 1) << 1 | Ordering<uint64_t>(field.ordering)(raw);
+  }
+  return {bits, false};
+}
+
+} // namespace tenon

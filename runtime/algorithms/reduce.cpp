@@ -1,0 +1,112 @@
+// Sums, extremes and the test for sortedness.
+#include "algorithms/primitives.hpp"
+
+using namespace tenon;
+
+namespace tenon {
+namespace {
+
+template <class T> TENON_ANYWHERE T term(const tenon_reduce_job &job, int64_t component, int64_t i) {
+  return *reinterpret_cast<const T *>(job.values.data + component * job.component_stride +
+                                      i * job.values.stride);
+}
+
+template <class T> struct Total {
+  using Value = Sum<T>;
+  tenon_reduce_job job;
+
+  TENON_ANYWHERE Value identity() const { return Value{}; }
+  TENON_ANYWHERE Value load(int64_t c, int64_t i) const { return Value(term<T>(job, c, i)); }
+  TENON_ANYWHERE Value combine(Value a, Value b) const { return a + b; }
+  TENON_ANYWHERE void store(int64_t c, Value sum) const {
+    static_cast<Value *>(job.results)[c] = sum;
+  }
+};
+
+// The element that a stable sort would put first, so NaNs lose and the first of equals wins.
+template <class Word> struct Extreme {
+  struct Value {
+    std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t> key;
+    uint32_t position;
+  };
+  tenon_reduce_job job;
+  Ordering<Word> ordered;
+  Word of_nothing;
+  int32_t origin;
+
+  TENON_ANYWHERE Value identity() const { return {Word(~Word{}), UINT32_MAX}; }
+  TENON_ANYWHERE Value load(int64_t c, int64_t i) const {
+    return {ordered(term<Word>(job, c, i)), uint32_t(i)};
+  }
+  TENON_ANYWHERE Value combine(Value a, Value b) const {
+    return b.key < a.key || (b.key == a.key && b.position < a.position) ? b : a;
+  }
+  TENON_ANYWHERE void store(int64_t c, Value best) const {
+    const bool empty = job.values.n == 0;
+    if (job.reduction == TENON_MINLOC || job.reduction == TENON_MAXLOC)
+      static_cast<int64_t *>(job.results)[c] = (empty ? -1 : int64_t{best.position}) + origin;
+    else
+      static_cast<Word *>(job.results)[c] = empty ? of_nothing : term<Word>(job, c, best.position);
+  }
+};
+
+template <class Word> struct Sortedness {
+  using Value = uint32_t; // nonzero once a descent is found
+  tenon_reduce_job job;
+  Ordering<Word> ordered;
+
+  TENON_ANYWHERE Value identity() const { return 0; }
+  TENON_ANYWHERE Value load(int64_t c, int64_t i) const {
+    return ordered(term<Word>(job, c, i > 0 ? i - 1 : 0)) > ordered(term<Word>(job, c, i));
+  }
+  TENON_ANYWHERE Value combine(Value a, Value b) const { return a | b; }
+  TENON_ANYWHERE void store(int64_t c, Value descends) const {
+    if (job.result_size == 1)
+      static_cast<uint8_t *>(job.results)[c] = descends == 0;
+    else
+      static_cast<uint32_t *>(job.results)[c] = descends == 0;
+  }
+};
+
+// As in Fortran, the least of no values is the type's greatest finite one, and the reverse.
+uint64_t extreme_of_nothing(tenon_type type, bool greatest) {
+  const tenon_ordering ordering = tenon_ordering_of(type, greatest);
+  const uint64_t sign = ordering.keep ^ (ordering.keep >> 1U);
+  if (tenon_is_real(type))
+    return (ordering.infinity - 1) | (greatest ? sign : 0);
+  return ordering.keep ^ ordering.flip;
+}
+
+template <class Fold> void fold_job(tenon_call *call, const tenon_reduce_job &job, Fold fold) {
+  const int64_t n = job.values.n;
+  const bool side_by_side = job.component_stride < job.values.stride;
+  constexpr int64_t many_components = 4096;
+  constexpr int64_t few_terms = 64;
+  if (job.components < many_components || (n > few_terms && !side_by_side))
+    return reduce(call, job.components, n, side_by_side, fold);
+  for_each(call, job.components, [=] TENON_ANYWHERE(int64_t c) {
+    auto value = fold.identity();
+    for (int64_t i = 0; i < n; i++)
+      value = fold.combine(value, fold.load(c, i));
+    fold.store(c, value);
+  });
+}
+
+} // namespace
+} // namespace tenon
+
+void TENON_STEP(reduce)(tenon_call *call, const tenon_reduce_job *described) {
+  const tenon_reduce_job &job = *described;
+  const tenon_type type = job.values.type;
+  if (job.reduction == TENON_SUM)
+    return with_summand(type, [&](auto t) { fold_job(call, job, Total<TypeOf<decltype(t)>>{job}); });
+  const bool greatest = job.reduction == TENON_MAXVAL || job.reduction == TENON_MAXLOC;
+  with_scalar_word(tenon_size_of(type), [&](auto word) {
+    using Word = TypeOf<decltype(word)>;
+    const Ordering<Word> ordered(type, greatest);
+    if (job.reduction == TENON_IS_SORTED)
+      return fold_job(call, job, Sortedness<Word>{job, ordered});
+    const auto of_nothing = Word(extreme_of_nothing(type, greatest));
+    fold_job(call, job, Extreme<Word>{job, ordered, of_nothing, call->request->origin});
+  });
+}

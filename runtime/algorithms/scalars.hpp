@@ -1,0 +1,142 @@
+// Reading scalars whose type is known only at run time, and choosing code by type.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "core/engine.h"
+
+namespace tenon {
+
+template <class T> struct Tag {
+  using type = T;
+};
+template <class TagType> using TypeOf = typename TagType::type;
+
+template <class T> struct Complex {
+  T re, im;
+  Complex() = default;
+  TENON_ANYWHERE Complex(T real, T imaginary) : re(real), im(imaginary) {}
+  template <class U> TENON_ANYWHERE explicit Complex(Complex<U> z) : re(z.re), im(z.im) {}
+  TENON_ANYWHERE Complex operator+(Complex z) const { return {re + z.re, im + z.im}; }
+};
+
+// A boolean as a term of a sum.
+template <class Word> struct Boolean {
+  Word bits;
+  TENON_ANYWHERE explicit operator uint64_t() const { return bits & 1U; }
+};
+
+// What values of type T add up in. Integers use unsigned arithmetic, which wraps.
+template <class T> struct SumOf : Tag<std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>> {};
+template <class T> struct SumOf<Complex<T>> : Tag<Complex<double>> {};
+template <class T> using Sum = TypeOf<SumOf<T>>;
+
+struct alignas(16) Word16 {
+  uint64_t low, high;
+};
+
+template <class F> void with_scalar_word(int64_t size, F &&f) {
+  switch (size) {
+  case 1:
+    return f(Tag<uint8_t>{});
+  case 2:
+    return f(Tag<uint16_t>{});
+  case 4:
+    return f(Tag<uint32_t>{});
+  default:
+    return f(Tag<uint64_t>{});
+  }
+}
+
+template <class F> void with_word(int64_t size, F &&f) {
+  return size == 16 ? f(Tag<Word16>{}) : with_scalar_word(size, f);
+}
+
+template <class F> void with_number(tenon_type type, F &&f) {
+  switch (type) {
+  case TENON_I8:
+    return f(Tag<int8_t>{});
+  case TENON_I16:
+    return f(Tag<int16_t>{});
+  case TENON_I32:
+    return f(Tag<int32_t>{});
+  case TENON_F32:
+    return f(Tag<float>{});
+  case TENON_F64:
+    return f(Tag<double>{});
+  case TENON_C64:
+    return f(Tag<Complex<float>>{});
+  case TENON_C128:
+    return f(Tag<Complex<double>>{});
+  default:
+    return with_scalar_word(tenon_size_of(type), f);
+  }
+}
+
+template <class F> void with_summand(tenon_type type, F &&f) {
+  if (type == TENON_B8)
+    return f(Tag<Boolean<uint8_t>>{});
+  return type == TENON_B32 ? f(Tag<Boolean<uint32_t>>{}) : with_number(type, f);
+}
+
+template <class T> TENON_ANYWHERE T element(const tenon_scalars &scalars, int64_t i) {
+  return *reinterpret_cast<const T *>(scalars.data + i * scalars.stride);
+}
+
+// Little-endian, so the low bit of either kind of boolean is in its first byte.
+TENON_ANYWHERE inline bool is_true(const tenon_scalars &mask, int64_t i) {
+  return (element<uint8_t>(mask, i) & 1U) != 0;
+}
+
+TENON_ANYWHERE inline uint64_t raw_bits(const char *address, int size) {
+  if (size == 4)
+    return *reinterpret_cast<const uint32_t *>(address);
+  if (size == 8)
+    return *reinterpret_cast<const uint64_t *>(address);
+  return size == 2 ? *reinterpret_cast<const uint16_t *>(address)
+                   : *reinterpret_cast<const uint8_t *>(address);
+}
+
+// Unsigned bits in sort order: -0.0 ties with +0.0, and NaNs come last in either direction.
+template <class Word> class Ordering {
+public:
+  TENON_ANYWHERE explicit Ordering(const tenon_ordering &ordering)
+      : keep(Word(ordering.keep)), flip(Word(ordering.flip)), infinity(Word(ordering.infinity)) {}
+  Ordering(tenon_type type, bool descending) : Ordering(tenon_ordering_of(type, descending)) {}
+
+  TENON_ANYWHERE Word operator()(Word raw) const {
+    if (infinity == 0)
+      return (raw & keep) ^ flip;
+    const Word sign = keep ^ (keep >> 1U);
+    const Word magnitude = raw & ~sign;
+    if (magnitude > infinity)
+      return keep;
+    return Word((raw & sign) ? sign - magnitude : sign + magnitude) ^ flip;
+  }
+
+private:
+  Word keep, flip, infinity;
+};
+
+// The first position in [0, n) for which `before` is false. It must be true for a prefix only.
+template <class F> TENON_ANYWHERE uint32_t partition_point(uint32_t n, F before) {
+  uint32_t low = 0;
+  while (low < n) {
+    const uint32_t middle = low + (n - low) / 2;
+    if (before(middle))
+      low = middle + 1;
+    else
+      n = middle;
+  }
+  return low;
+}
+
+TENON_ANYWHERE inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+template <class T> T *scratch(tenon_call *call, int64_t count) {
+  return static_cast<T *>(tenon_scratch(call, size_t(count) * sizeof(T)));
+}
+
+} // namespace tenon

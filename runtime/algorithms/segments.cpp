@@ -1,0 +1,146 @@
+// Sums over bins and over runs of equal keys.
+#include "algorithms/primitives.hpp"
+
+using namespace tenon;
+
+namespace tenon {
+namespace {
+
+// Long bins are added up from the sums of whole chunks, so that no bin holds the others up.
+constexpr int64_t chunk = 1024;
+
+template <class T> struct BinSums {
+  using Total = Sum<T>;
+  tenon_scalars values;
+  tenon_indices starts;
+  int64_t bins;
+  const uint32_t *counted_bins; // where only the engine knows how many there are
+  Total *chunk_sums;
+  Total *sums;
+  tenon_alarm alarm; // unarmed where Tenon made the starts itself
+
+  TENON_KERNEL int64_t start(int64_t bin) const {
+    if (starts.size == 8)
+      return int64_t(static_cast<const uint64_t *>(starts.data)[bin] - uint64_t(starts.origin));
+    const uint32_t stored = static_cast<const uint32_t *>(starts.data)[bin];
+    return counted_bins ? int64_t{stored} : int64_t{int32_t(stored)} - starts.origin;
+  }
+
+  TENON_KERNEL Total add(int64_t begin, int64_t end, int lanes) const {
+    Total sum{};
+    for (int64_t i = begin; i < end; i += lanes)
+      sum = sum + Total(element<T>(values, i));
+    return sum;
+  }
+
+  TENON_KERNEL Total add_long(int64_t begin, int64_t end, int lane, int lanes) const {
+    const int64_t first = divide_up(begin, chunk);
+    const int64_t last = end / chunk;
+    Total sum = add(begin + lane, first * chunk, lanes) + add(last * chunk + lane, end, lanes);
+    for (int64_t c = first + lane; c < last; c += lanes)
+      sum = sum + chunk_sums[c];
+    return sum;
+  }
+
+  template <class Crew> TENON_KERNEL void operator()(Crew &crew) const {
+    constexpr uint32_t invalid = 1;
+    constexpr uint32_t has_long_bin = 2;
+    const int64_t count = counted_bins ? *counted_bins : bins;
+    const uint32_t found = crew.any(count + 1, [&](int64_t bin) {
+      const int64_t end = start(bin);
+      const int64_t begin = bin > 0 ? start(bin - 1) : 0;
+      if (begin < 0 || end < begin || end > values.n) {
+        if (begin >= 0 && begin <= values.n)
+          raise_alarm(alarm, TENON_STARTS_INVALID, bin, end + starts.origin);
+        return invalid;
+      }
+      return bin > 0 && end - begin >= 2 * chunk ? has_long_bin : 0;
+    });
+    if (found & invalid)
+      return;
+    if (found & has_long_bin) {
+      crew.sums(values.n / chunk, chunk, chunk_sums, [&](int64_t c, int lane, int lanes) {
+        return add(c * chunk + lane, (c + 1) * chunk, lanes);
+      });
+      crew.sync();
+    }
+    const int64_t typical = count > 0 ? values.n / count : 0;
+    crew.sums(count, typical, sums, [&](int64_t bin, int lane, int lanes) {
+      const int64_t begin = start(bin);
+      const int64_t end = start(bin + 1);
+      return end - begin < 2 * chunk ? add(begin + lane, end, lanes)
+                                     : add_long(begin, end, lane, lanes);
+    });
+  }
+};
+
+void add_up_bins(tenon_call *call, tenon_scalars values, tenon_indices starts, int64_t bins,
+                 const uint32_t *counted_bins, void *sums, tenon_alarm alarm) {
+  with_summand(values.type, [&](auto t) {
+    using T = TypeOf<decltype(t)>;
+    auto *chunk_sums = scratch<Sum<T>>(call, values.n / chunk);
+    run_crew(call, values.n + bins, counted_bins == nullptr,
+             BinSums<T>{values, starts, bins, counted_bins, chunk_sums,
+                        static_cast<Sum<T> *>(sums), alarm});
+  });
+}
+
+template <class Word> struct Runs {
+  using Sum = uint32_t;
+  struct Item {
+    Word key;
+    Word previous;
+    bool first;
+  };
+  const Word *keys;
+  uint32_t n;
+  Ordering<Word> ordered;
+  Word *unique;
+  uint32_t *starts;
+  uint32_t *count;
+  int64_t capacity;
+  tenon_indices kept;
+  tenon_alarm alarm;
+
+  TENON_ANYWHERE Item load(int64_t i) const { return {keys[i], keys[i > 0 ? i - 1 : 0], i == 0}; }
+  TENON_ANYWHERE bool weight(Item item) const {
+    return item.first | (ordered(item.key) != ordered(item.previous));
+  }
+  TENON_ANYWHERE bool accepts(Sum total) const { return total <= capacity; }
+  TENON_ANYWHERE void finish(Sum total) const {
+    if (!accepts(total))
+      return raise_alarm(alarm, TENON_OUTPUT_TOO_SHORT, 0, total);
+    starts[total] = n;
+    *count = total;
+    tenon_set_position(kept, 0, total);
+  }
+  TENON_ANYWHERE void store(int64_t i, Item item, Sum before, Sum) const {
+    if (weight(item)) {
+      starts[before] = uint32_t(i);
+      unique[before] = item.key;
+    }
+  }
+};
+
+} // namespace
+} // namespace tenon
+
+void TENON_STEP(sum_bins)(tenon_call *call, tenon_scalars values, tenon_indices starts,
+                          int64_t bins, void *sums) {
+  add_up_bins(call, values, starts, bins, nullptr, sums, tenon_arm(call));
+}
+
+void TENON_STEP(sum_by_key)(tenon_call *call, tenon_scalars keys, tenon_scalars values,
+                            void *unique, void *sums, int64_t capacity, tenon_indices kept) {
+  auto *starts = scratch<uint32_t>(call, (capacity < keys.n ? capacity : keys.n) + 1);
+  auto *count = scratch<uint32_t>(call, 1);
+  const tenon_alarm alarm = capacity < keys.n ? tenon_arm(call) : tenon_alarm{};
+  with_scalar_word(tenon_size_of(keys.type), [&](auto word) {
+    using Word = TypeOf<decltype(word)>;
+    scan(call, keys.n,
+         Runs<Word>{reinterpret_cast<const Word *>(keys.data), uint32_t(keys.n),
+                    Ordering<Word>(keys.type, false), static_cast<Word *>(unique), starts, count,
+                    capacity, kept, alarm});
+  });
+  add_up_bins(call, values, {starts, 4, 0}, 0, count, sums, tenon_alarm{});
+}

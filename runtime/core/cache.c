@@ -1,0 +1,109 @@
+#include "core/cache.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "core/context.h"
+
+/* A quarter more than the need, so that a count that creeps up rarely allocates. */
+enum { HEADROOM_DIVISOR = 4, HUGE_PAGE = 2 << 20 };
+
+void *tenon_host_allocate(size_t bytes) {
+  const bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
+  void *memory = NULL;
+  if (posix_memalign(&memory, huge ? HUGE_PAGE : TENON_SCRATCH_ALIGNMENT, bytes) != 0)
+    return NULL;
+  /* Sorts jump about their scratch, and small pages would cost a TLB miss on every jump. */
+  if (huge)
+    (void)madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
+size_t tenon_cache_held(const tenon_cache *cache) {
+  size_t held = cache->host.size;
+  for (const tenon_block *block = &cache->device; block; block = block->next)
+    held += block->size;
+  return held;
+}
+
+static void release(tenon_cache *cache, tenon_block *block) {
+  if (block->captured)
+    return;
+  if (block == &cache->host)
+    free(block->data);
+  else
+    tenon_device_free(TENON_DEVICE, block->data);
+  block->data = NULL;
+  block->size = 0;
+}
+
+void tenon_cache_trim(tenon_cache *cache) {
+  release(cache, &cache->host);
+  release(cache, &cache->device);
+}
+
+void tenon_cache_destroy(tenon_cache *cache) {
+  cache->device.captured = false;
+  tenon_cache_trim(cache);
+  while (cache->device.next) {
+    tenon_block *retired = cache->device.next;
+    cache->device.next = retired->next;
+    tenon_device_free(TENON_DEVICE, retired->data);
+    free(retired);
+  }
+}
+
+static size_t room(const tenon_cache *cache) {
+  const size_t held = tenon_cache_held(cache);
+  if (!cache->limit)
+    return SIZE_MAX;
+  return held < cache->limit ? cache->limit - held : 0;
+}
+
+static char *allocate(tenon_call *call, size_t bytes) {
+  return call->on_gpu ? tenon_device_allocate(call, TENON_DEVICE, bytes)
+                      : tenon_host_allocate(bytes);
+}
+
+static bool retire(tenon_call *call, tenon_block *block) {
+  tenon_block *retired = malloc(sizeof *retired);
+  if (!retired)
+    return tenon_refuse(call, TENON_ERROR_MEMORY, "out of host memory");
+  *retired = *block;
+  *block = (tenon_block){.next = retired};
+  return true;
+}
+
+static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wanted) {
+  tenon_cache *cache = &call->ctx->cache;
+  if (block->captured && !retire(call, block))
+    return;
+  release(cache, block);
+  if (need > room(cache))
+    tenon_cache_trim(cache);
+  if (need > room(cache)) {
+    tenon_refuse(call, TENON_ERROR_MEMORY,
+                 "needs %zu bytes of scratch, and the context's limit of %zu leaves %zu", need,
+                 cache->limit, room(cache));
+    return;
+  }
+  size_t size = wanted < room(cache) ? wanted : room(cache);
+  block->data = allocate(call, size);
+  if (!block->data && size > need)
+    block->data = allocate(call, size = need);
+  if (!block->data) {
+    tenon_refuse(call, TENON_ERROR_MEMORY, "out of %s memory for %zu bytes of scratch",
+                 call->on_gpu ? "device" : "host", need);
+    return;
+  }
+  block->size = size;
+  cache->allocations++;
+}
+
+void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
+  tenon_cache *cache = &call->ctx->cache;
+  tenon_block *block = call->on_gpu ? &cache->device : &cache->host;
+  if (bytes > block->size)
+    grow(call, block, bytes, bytes + (headroom ? bytes / HEADROOM_DIVISOR : 0));
+  call->scratch = block->data;
+}

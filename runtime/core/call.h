@@ -1,0 +1,105 @@
+/* One call in flight, as operations and engines see it.
+ *
+ * An operation runs twice. The first run only plans: it checks the arguments and adds up its
+ * scratch, and engines do no work. The second is live. So a refused call, out of memory included,
+ * has written nothing. A failure ends the live state, so operations need not test each step. */
+#ifndef TENON_CALL_H
+#define TENON_CALL_H
+
+#include "tenon_glue.h"
+
+#ifdef __CUDACC__
+#define TENON_ANYWHERE __host__ __device__
+#else
+#define TENON_ANYWHERE
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  TENON_MAX_ARRAYS = 132, /* two groups of 64 columns, and the rest */
+  TENON_SCRATCH_ALIGNMENT = 256
+};
+
+/* What a check on the data can find. */
+typedef enum tenon_fault {
+  TENON_NO_FAULT,
+  TENON_KEY_OUTSIDE_BINS,
+  TENON_KEYS_UNSORTED,
+  TENON_INDEX_OUT_OF_RANGE,
+  TENON_INDEX_REPEATED,
+  TENON_STARTS_INVALID,
+  TENON_OUTPUT_TOO_SHORT
+} tenon_fault;
+
+/* What an engine tells the host. */
+typedef struct tenon_report {
+  int64_t position; /* as the caller counts */
+  int64_t value;
+  int64_t fault;
+  int64_t unused;      /* keeps `results` aligned for any scalar */
+  int64_t results[28]; /* small results on their way to host memory */
+} tenon_report;
+
+/* State that the kernels of a call share. It is all zero when a call begins. */
+typedef struct tenon_control {
+  uint32_t raised;   /* a check failed, so every later write is skipped */
+  uint32_t finished; /* blocks that are done with a reduction */
+} tenon_control;
+
+typedef struct tenon_alarm {
+  uint32_t *raised;
+  tenon_report *report;
+  int64_t origin;
+} tenon_alarm;
+
+typedef struct tenon_engine_table tenon_engine_table;
+
+struct tenon_call {
+  tenon_context *ctx;
+  const tenon_request *request;
+  tenon_array *arrays; /* the request's, or their staged copies */
+  const tenon_engine_table *engine;
+  const char *path; /* for the trace */
+  tenon_status status;
+  bool live;
+  bool on_gpu;
+  int device;
+  int multiprocessors;
+  void *stream;
+
+  char *scratch;
+  size_t scratch_used; /* a step may set this back, to give its scratch to the next */
+  size_t scratch_need;
+
+  bool needs_control;
+  tenon_control *control;
+  tenon_report *report;
+  const uint32_t *raised; /* null until a check is under way */
+};
+
+/* The arrays in one slot. */
+typedef struct tenon_table {
+  const tenon_array *columns;
+  int count;
+} tenon_table;
+
+/* Scratch for this call. While planning, an address that is only good for its alignment. */
+void *tenon_scratch(tenon_call *call, size_t bytes);
+
+/* For a check on the data. Steps that follow it write nothing once it is raised. */
+tenon_alarm tenon_arm(tenon_call *call);
+
+/* Fails the call, unless it already has, with its name before the message. Returns false. */
+__attribute__((format(printf, 3, 4))) bool tenon_refuse(tenon_call *call, tenon_status status,
+                                                        const char *format, ...);
+
+/* Fails the call unless this cudaError_t is success. Returns whether it is. */
+bool tenon_cuda_ok(tenon_call *call, int error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,187 @@
+#include "core/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/engine.h"
+#include "core/error.h"
+
+/* Begins a context function: refuses a null context, and declares `call`. */
+#define BEGIN_CALL(ctx)                                                                            \
+  const tenon_request request = {.signature = __func__};                                           \
+  tenon_call call = tenon_bare_call((tenon_context *)(ctx), &request);                             \
+  if (!(ctx))                                                                                      \
+  return tenon_fail(TENON_ERROR_ARGUMENT, "%s: the context is null, destroyed or not yet created", \
+                    __func__)
+
+tenon_context *tenon_plain(void) {
+  static const tenon_context plain = {.plain = true};
+  return (tenon_context *)&plain;
+}
+
+tenon_status tenon_context_init(tenon_context *ctx) {
+  static const char *const names[] = {"auto", "cpu", "gpu", "device"};
+  const char *trace = getenv("TENON_TRACE");
+  const char *engine = getenv("TENON_ENGINE");
+  *ctx = (tenon_context){.device = -1, .tracing = trace && *trace && strcmp(trace, "0") != 0};
+  if (!engine || !*engine)
+    return TENON_OK;
+  for (; ctx->engine <= TENON_ENGINE_DEVICE; ctx->engine++)
+    if (strcasecmp(engine, names[ctx->engine]) == 0)
+      return TENON_OK;
+  return tenon_fail(TENON_ERROR_ENGINE, "TENON_ENGINE is '%.40s', not auto, cpu, gpu or device",
+                    engine);
+}
+
+tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request) {
+  return (tenon_call){.ctx = ctx,
+                      .request = request,
+                      .live = true,
+                      .device = ctx ? ctx->device : -1,
+                      .stream = ctx ? ctx->stream : NULL};
+}
+
+void tenon_refuse_no_gpu(tenon_call *call) {
+  tenon_refuse(call, TENON_ERROR_ENGINE, "the GPU engine was chosen, but %s",
+               tenon_gpu_engine() ? "no GPU was found" : "this Tenon was built without CUDA");
+}
+
+void tenon_context_attach(tenon_call *call) {
+  tenon_context *ctx = call->ctx;
+  if (ctx->plain || ctx->report)
+    return;
+  tenon_control *control = tenon_device_allocate(call, TENON_DEVICE, sizeof *control);
+  tenon_report *report = tenon_device_allocate(call, TENON_PINNED, sizeof *report);
+  if (!control || !report)
+    tenon_refuse(call, TENON_ERROR_MEMORY, "out of memory for the context's own state");
+  tenon_device_zero(call, control, sizeof *control);
+  tenon_device_wait(call);
+  if (!control || !report || call->status != TENON_OK) {
+    tenon_device_free(TENON_DEVICE, control);
+    tenon_device_free(TENON_PINNED, report);
+    return;
+  }
+  *report = (tenon_report){0};
+  ctx->device = call->device;
+  ctx->control = control;
+  ctx->report = report;
+}
+
+static void await_work_in_flight(tenon_call *call) {
+  if (call->ctx->in_flight)
+    tenon_device_await_marker(call, call->ctx->marker);
+  call->ctx->in_flight = false;
+}
+
+tenon_status tenon_context_create(tenon_context **ctx) {
+  if (!ctx)
+    return tenon_fail(TENON_ERROR_ARGUMENT, "tenon_context_create: 'ctx' is null");
+  *ctx = NULL;
+  tenon_context fresh;
+  const tenon_status status = tenon_context_init(&fresh);
+  if (status != TENON_OK)
+    return status;
+  *ctx = malloc(sizeof fresh);
+  if (!*ctx)
+    return tenon_fail(TENON_ERROR_MEMORY, "tenon_context_create: out of host memory");
+  **ctx = fresh;
+  return TENON_OK;
+}
+
+void tenon_context_destroy(tenon_context *ctx) {
+  if (!ctx)
+    return;
+  const tenon_request request = {.signature = __func__};
+  tenon_call call = tenon_bare_call(ctx, &request);
+  await_work_in_flight(&call);
+  tenon_cache_destroy(&ctx->cache);
+  tenon_device_free(TENON_DEVICE, ctx->control);
+  tenon_device_free(TENON_PINNED, ctx->report);
+  tenon_device_free_marker(ctx->marker);
+  free(ctx);
+}
+
+tenon_status tenon_context_set_stream(tenon_context *ctx, void *stream) {
+  BEGIN_CALL(ctx);
+  /* Work on the old stream is still using the scratch that the new one is about to. */
+  if (stream != ctx->stream)
+    await_work_in_flight(&call);
+  ctx->has_stream = true;
+  ctx->stream = stream;
+  return call.status;
+}
+
+tenon_status tenon_context_set_engine(tenon_context *ctx, tenon_engine engine) {
+  BEGIN_CALL(ctx);
+  if ((unsigned)engine > TENON_ENGINE_DEVICE)
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT, "%d is not an engine", (int)engine);
+  else
+    ctx->engine = engine;
+  return call.status;
+}
+
+tenon_status tenon_context_set_limit(tenon_context *ctx, int64_t bytes) {
+  BEGIN_CALL(ctx);
+  if (bytes < 0) {
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT, "the limit is negative");
+    return call.status;
+  }
+  ctx->cache.limit = (size_t)bytes;
+  return bytes && tenon_cache_held(&ctx->cache) > (size_t)bytes ? tenon_context_trim(ctx)
+                                                                : TENON_OK;
+}
+
+tenon_status tenon_context_reserve(tenon_context *ctx, int64_t bytes) {
+  BEGIN_CALL(ctx);
+  if (bytes < 0) {
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT, "the size is negative");
+    return call.status;
+  }
+  call.on_gpu = ctx->engine != TENON_ENGINE_CPU && tenon_device_present(&call, true);
+  if (!call.on_gpu && ctx->engine >= TENON_ENGINE_GPU)
+    tenon_refuse_no_gpu(&call);
+  const int previous = call.on_gpu ? tenon_device_enter(&call) : call.device;
+  if (call.on_gpu)
+    tenon_context_attach(&call);
+  if (call.status == TENON_OK)
+    tenon_cache_provide(&call, (size_t)bytes, false);
+  tenon_device_leave(&call, previous);
+  return call.status;
+}
+
+tenon_status tenon_context_trim(tenon_context *ctx) {
+  BEGIN_CALL(ctx);
+  await_work_in_flight(&call);
+  tenon_cache_trim(&ctx->cache);
+  return call.status;
+}
+
+tenon_status tenon_context_wait(tenon_context *ctx) {
+  BEGIN_CALL(ctx);
+  if (!ctx->report)
+    return TENON_OK;
+  const int previous = tenon_device_enter(&call);
+  if (ctx->has_stream && tenon_device_capturing(&call))
+    tenon_refuse(&call, TENON_ERROR_CAPTURE, "cannot wait while a graph is being captured");
+  /* The stream itself, not the marker: a replayed graph leaves none. */
+  tenon_device_wait(&call);
+  if (call.live) {
+    ctx->in_flight = false;
+    tenon_refuse_fault(&call, ctx->report);
+  }
+  tenon_device_leave(&call, previous);
+  return call.status;
+}
+
+tenon_status tenon_context_stats(const tenon_context *ctx, tenon_stats *stats) {
+  BEGIN_CALL(ctx);
+  if (!stats)
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT, "'stats' is null");
+  else
+    *stats = (tenon_stats){.allocations = ctx->cache.allocations,
+                           .bytes_held = (int64_t)tenon_cache_held(&ctx->cache),
+                           .largest_need = (int64_t)ctx->cache.largest_need,
+                           .engine = (int32_t)ctx->latest_engine};
+  return call.status;
+}

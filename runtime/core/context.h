@@ -1,0 +1,36 @@
+/* A context's insides. A plain call has one too, which lasts for that call. */
+#ifndef TENON_CONTEXT_H
+#define TENON_CONTEXT_H
+
+#include "core/cache.h"
+
+struct tenon_context {
+  bool plain;
+  bool tracing;
+  tenon_engine engine;
+  int device; /* -1 until a call uses a GPU */
+
+  bool has_stream;
+  void *stream;
+  bool in_flight;
+  void *marker;
+
+  tenon_cache cache;
+  tenon_control *control; /* device memory */
+  tenon_report *report;   /* pinned, so that a result needs no copy */
+  tenon_engine latest_engine;
+};
+
+/* Reads TENON_ENGINE and TENON_TRACE. */
+tenon_status tenon_context_init(tenon_context *ctx);
+
+/* Ties a cached context to the call's GPU, and allocates its control block and report. */
+void tenon_context_attach(tenon_call *call);
+
+/* A live call with no arrays, for work outside an operation. The context may be null. */
+tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request);
+
+/* Fails the call because the GPU that it asks for is missing. */
+void tenon_refuse_no_gpu(tenon_call *call);
+
+#endif

@@ -1,0 +1,75 @@
+/* Which bits of its keys a radix sort must look at, and in how many passes. */
+#ifndef TENON_DIGITS_H
+#define TENON_DIGITS_H
+
+#include "core/engine.h"
+
+typedef struct tenon_key_range {
+  uint64_t lowest;
+  uint64_t highest;
+  uint64_t varying; /* the bits in which some key differs from the first */
+  uint64_t unsorted;
+} tenon_key_range;
+
+typedef struct tenon_digits {
+  uint64_t base;    /* subtracted from each key */
+  uint64_t pending; /* the bits still to sort by */
+  int width;
+  int passes;
+} tenon_digits;
+
+#ifdef __CUDA_ARCH__
+#define TENON_LOWEST_BIT(x) (__ffsll((long long)(x)) - 1)
+#define TENON_LEADING_ZEROS(x) __clzll((long long)(x))
+#define TENON_BIT_COUNT(x) __popcll(x)
+#else
+#define TENON_LOWEST_BIT(x) __builtin_ctzll(x)
+#define TENON_LEADING_ZEROS(x) __builtin_clzll(x)
+#define TENON_BIT_COUNT(x) __builtin_popcountll(x)
+#endif
+
+/* Takes the lowest digit off `pending`, and returns its shift. */
+TENON_ANYWHERE static inline int tenon_next_digit(uint64_t *pending, int width) {
+  const int shift = *pending ? TENON_LOWEST_BIT(*pending) : 0;
+  *pending &= ~(((UINT64_C(1) << width) - 1) << shift);
+  return shift;
+}
+
+TENON_ANYWHERE static inline int tenon_count_digits(uint64_t bits, int width) {
+  int count = 0;
+  for (; bits; count++)
+    tenon_next_digit(&bits, width);
+  return count;
+}
+
+/* Subtracting the lowest key suits a range that straddles a power of two, as -1..1000 does.
+ * Skipping constant bits suits a key of several members, which has gaps. Sorted keys get no pass. */
+TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range range, int widest) {
+  tenon_digits plan = {0, 0, 0, 0};
+  if (!range.unsorted)
+    return plan;
+  const uint64_t span = (UINT64_MAX >> TENON_LEADING_ZEROS(range.highest - range.lowest)) &
+                        (UINT64_MAX << TENON_LOWEST_BIT(range.varying));
+  const int by_span = tenon_count_digits(span, widest);
+  const int by_varying = tenon_count_digits(range.varying, widest);
+  plan.base = by_span <= by_varying ? range.lowest : 0;
+  plan.pending = by_span <= by_varying ? span : range.varying;
+  plan.passes = by_span <= by_varying ? by_span : by_varying;
+  /* Narrow digits are cheaper, so take the narrowest that needs no more passes. */
+  plan.width = (TENON_BIT_COUNT(plan.pending) + plan.passes - 1) / plan.passes;
+  while (tenon_count_digits(plan.pending, plan.width) > plan.passes)
+    plan.width++;
+  return plan;
+}
+
+/* A pass cannot write where it reads, so one pass in place takes a second, which only copies.
+ * Sorted keys take one such copy, for whatever output is not in place already. */
+TENON_ANYWHERE static inline int tenon_count_passes(tenon_digits plan, const tenon_radix_job *job) {
+  const bool keys_in_place = job->sorted_keys == job->keys;
+  const bool values_in_place = job->values && job->sorted_values == job->values;
+  if (plan.passes == 0)
+    return (keys_in_place || !job->sorted_keys) && (values_in_place || !job->value_size) ? 0 : 1;
+  return plan.passes == 1 && (keys_in_place || values_in_place) ? 2 : plan.passes;
+}
+
+#endif

@@ -1,0 +1,109 @@
+#include "core/placement.h"
+
+#include <string.h>
+
+#include "core/context.h"
+#include "core/engine.h"
+#include "core/error.h"
+#include "core/views.h"
+
+/* Fills in the places, and returns whether a GPU reaches any array. */
+static bool locate_arrays(tenon_call *call, tenon_placement *placement) {
+  bool reachable = false;
+  for (int i = 0; i < call->request->count; i++) {
+    const tenon_array *a = &call->arrays[i];
+    if (!tenon_has_bytes(a))
+      continue;
+    int device = call->device;
+    placement->places[i] = (unsigned char)tenon_device_locate(call, a->data, &device);
+    reachable |= placement->places[i] != TENON_HOST;
+    if (call->device >= 0 && device != call->device)
+      tenon_refuse(call, TENON_ERROR_ENGINE, "%s is on GPU %d, but %s is on GPU %d",
+                   tenon_name_of(call, a).text, device,
+                   call->ctx->device >= 0 ? "the context" : "another argument", call->device);
+    call->device = device;
+  }
+  return reachable;
+}
+
+static tenon_route choose_route(const tenon_call *call, const tenon_array *a, tenon_place place) {
+  if (call->request->operation == tenon_op_copy)
+    return TENON_DIRECT;
+  if (place != (call->on_gpu ? TENON_HOST : TENON_DEVICE))
+    return a->stride == a->size ? TENON_DIRECT : TENON_PACKED;
+  const bool small_result = a->access == TENON_RESULT && a->stride == a->size &&
+                            tenon_bytes_of(a) <= sizeof call->report->results;
+  return call->on_gpu && small_result ? TENON_REPORTED : TENON_STAGED;
+}
+
+bool tenon_place_call(tenon_call *call, tenon_placement *placement) {
+  const tenon_engine engine =
+      call->request->operation == tenon_op_copy ? TENON_ENGINE_AUTO : call->ctx->engine;
+  *placement = (tenon_placement){0};
+  const bool present = tenon_device_present(call, call->ctx->engine != TENON_ENGINE_CPU);
+  if (!present && engine >= TENON_ENGINE_GPU)
+    tenon_refuse_no_gpu(call);
+  const bool reachable = present && locate_arrays(call, placement);
+  call->on_gpu = engine >= TENON_ENGINE_GPU || (engine == TENON_ENGINE_AUTO && reachable);
+  call->engine = call->on_gpu ? tenon_gpu_engine() : tenon_cpu_engine();
+  /* Work in flight may be writing even to ordinary host memory, so a stream always counts. */
+  placement->uses_cuda = call->on_gpu || reachable || (present && call->ctx->has_stream);
+  placement->touches_host = !call->on_gpu;
+
+  for (int i = 0; i < call->request->count; i++) {
+    const tenon_array *a = &call->arrays[i];
+    if (!tenon_has_bytes(a))
+      continue;
+    const tenon_place place = placement->places[i];
+    if (engine == TENON_ENGINE_DEVICE && place == TENON_HOST && a->access != TENON_RESULT)
+      tenon_refuse(call, TENON_ERROR_ENGINE,
+                   "%s is ordinary host memory, which the 'device' engine refuses; is host_data "
+                   "or use_device_addr missing?",
+                   tenon_name_of(call, a).text);
+    placement->touches_host |= place == TENON_HOST || place == TENON_PINNED;
+    placement->routes[i] = (unsigned char)choose_route(call, a, place);
+  }
+  return call->status == TENON_OK;
+}
+
+static void move(tenon_call *call, tenon_route route, int index, bool homeward) {
+  const tenon_array *given = &call->request->arrays[index];
+  const tenon_array *from = homeward ? &call->arrays[index] : given;
+  const tenon_array *to = homeward ? given : &call->arrays[index];
+  if (route == TENON_PACKED) {
+    call->engine->copy(call, from, to);
+    return;
+  }
+  tenon_device_copy(call, from, to);
+  if (homeward || !call->on_gpu)
+    tenon_device_wait(call);
+}
+
+void tenon_bring_arrays(tenon_call *call, const tenon_placement *placement) {
+  for (int i = 0; i < call->request->count; i++) {
+    const tenon_array *given = &call->request->arrays[i];
+    const tenon_route route = placement->routes[i];
+    if (route == TENON_REPORTED) {
+      /* No operation has two results. */
+      call->needs_control = true;
+      call->arrays[i].data = call->live ? call->report->results : given->data;
+    } else if (route != TENON_DIRECT) {
+      call->arrays[i] = tenon_packed_like(given, tenon_scratch(call, tenon_bytes_of(given)));
+      if (given->access == TENON_READ || given->access == TENON_UPDATE)
+        move(call, route, i, false);
+    }
+  }
+}
+
+void tenon_return_arrays(tenon_call *call, const tenon_placement *placement, tenon_route route,
+                         const tenon_report *report) {
+  for (int i = 0; call->live && i < call->request->count; i++) {
+    const tenon_array *given = &call->request->arrays[i];
+    if (placement->routes[i] != route || !tenon_is_written(given))
+      continue;
+    if (route == TENON_REPORTED)
+      memcpy(given->data, report->results, tenon_bytes_of(given));
+    else
+      move(call, route, i, true);
+  }
+}

@@ -1,0 +1,209 @@
+/* The life of a call: check, place, plan, allocate, run, wait. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/context.h"
+#include "core/engine.h"
+#include "core/error.h"
+#include "core/placement.h"
+#include "core/views.h"
+
+/* A plain call on the GPU keeps both in its scratch, since pinning memory takes too long. */
+typedef struct plain_state {
+  tenon_report report;
+  tenon_control control;
+} plain_state;
+
+void *tenon_scratch(tenon_call *call, size_t bytes) {
+  const size_t unit = TENON_SCRATCH_ALIGNMENT;
+  const uintptr_t base = call->scratch ? (uintptr_t)call->scratch : unit;
+  const size_t offset = call->scratch_used;
+  call->scratch_used += (bytes + unit - 1) / unit * unit;
+  if (call->scratch_used > call->scratch_need)
+    call->scratch_need = call->scratch_used;
+  return (void *)(base + offset); // NOLINT(performance-no-int-to-ptr): planning has no memory
+}
+
+tenon_alarm tenon_arm(tenon_call *call) {
+  call->needs_control = true;
+  if (!call->live)
+    return (tenon_alarm){0};
+  /* On a stream, the host cannot know whether the call before this one raised the alarm. */
+  if (!call->raised && call->on_gpu && call->ctx->has_stream)
+    tenon_device_zero(call, &call->control->raised, sizeof call->control->raised);
+  call->raised = &call->control->raised;
+  return (tenon_alarm){&call->control->raised, call->report, call->request->origin};
+}
+
+static void run_operation(tenon_call *call, const tenon_placement *placement) {
+  call->scratch_used = 0;
+  if (!call->on_gpu && placement->uses_cuda)
+    tenon_device_wait(call);
+  tenon_bring_arrays(call, placement);
+  call->request->operation(call);
+  tenon_return_arrays(call, placement, TENON_PACKED, NULL);
+}
+
+/* Returns whether a graph is being captured. */
+static bool check_capture(tenon_call *call, bool waits) {
+  const tenon_context *ctx = call->ctx;
+  if (!ctx->has_stream || !tenon_device_capturing(call))
+    return false;
+  if (waits)
+    tenon_refuse(call, TENON_ERROR_CAPTURE,
+                 "a call that touches host memory must wait, so a graph cannot capture it");
+  else if (!ctx->report || call->scratch_need > ctx->cache.device.size)
+    tenon_refuse(call, TENON_ERROR_CAPTURE,
+                 "the call would allocate while a graph is being captured; make it once before");
+  return true;
+}
+
+/* Gives the call its scratch, control block and report. `local` serves a call on the CPU. */
+static void provide(tenon_call *call, plain_state *local) {
+  tenon_context *ctx = call->ctx;
+  const bool state_in_scratch = call->on_gpu && ctx->plain && call->needs_control;
+  const size_t need = call->scratch_need;
+  if (need > ctx->cache.largest_need)
+    ctx->cache.largest_need = need;
+  if (call->on_gpu)
+    tenon_context_attach(call);
+  if (call->live)
+    tenon_cache_provide(call, need + (state_in_scratch ? sizeof *local : 0), !ctx->plain);
+  if (!call->live)
+    return;
+  plain_state *state = state_in_scratch ? (plain_state *)(call->scratch + need) : local;
+  const bool attached = call->on_gpu && !ctx->plain;
+  call->control = attached ? ctx->control : &state->control;
+  call->report = attached ? ctx->report : &state->report;
+  if (state_in_scratch)
+    tenon_device_zero(call, state, sizeof *state);
+}
+
+/* Waits for the GPU, and returns the report where the host can read it. */
+static tenon_report *await_report(tenon_call *call, tenon_report *local) {
+  if (call->ctx->plain && call->needs_control) {
+    const tenon_array from = tenon_vector(0, TENON_READ, TENON_U8, call->report, sizeof *local, 1);
+    const tenon_array to = tenon_packed_like(&from, local);
+    tenon_device_copy(call, &from, &to);
+  }
+  tenon_device_wait(call);
+  call->ctx->in_flight = false;
+  return call->ctx->plain ? local : call->report;
+}
+
+/* Runs a call that waits. A fault that an enqueued call left stays for tenon_context_wait. */
+static void run_to_completion(tenon_call *call, const tenon_placement *placement,
+                              tenon_report *local) {
+  tenon_report earlier = {0};
+  const bool shares_report = call->on_gpu && call->ctx->has_stream;
+  if (shares_report) {
+    tenon_device_wait(call);
+    earlier = *call->report;
+    call->report->fault = TENON_NO_FAULT;
+  }
+  run_operation(call, placement);
+  tenon_report *report = call->on_gpu ? await_report(call, local) : call->report;
+  if (report->fault != TENON_NO_FAULT) {
+    if (call->on_gpu) {
+      tenon_device_zero(call, call->control, sizeof *call->control);
+      tenon_device_wait(call);
+    }
+    tenon_refuse_fault(call, report);
+  }
+  tenon_return_arrays(call, placement, TENON_REPORTED, report);
+  tenon_return_arrays(call, placement, TENON_STAGED, NULL);
+  if (shares_report)
+    *call->report = earlier;
+}
+
+static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
+  tenon_context *ctx = call->ctx;
+  call->live = false;
+  run_operation(call, placement);
+  const bool waits = !ctx->has_stream || placement->touches_host;
+  const bool capturing = placement->uses_cuda && check_capture(call, waits);
+  call->live = call->status == TENON_OK;
+  plain_state local = {0};
+  if (call->live)
+    provide(call, &local);
+  if (!call->live)
+    return;
+  ctx->latest_engine = call->on_gpu ? TENON_ENGINE_GPU : TENON_ENGINE_CPU;
+  if (waits) {
+    run_to_completion(call, placement, &local.report);
+    return;
+  }
+  run_operation(call, placement);
+  if (capturing) {
+    ctx->cache.device.captured = true;
+  } else {
+    tenon_device_mark(call, &ctx->marker);
+    ctx->in_flight = ctx->marker != NULL;
+  }
+}
+
+static void trace(const tenon_call *call) {
+  const char *signature = call->request->signature;
+  (void)fprintf(stderr, "tenon: %.*s engine=%s path=%s n=%" PRId64 " scratch=%zu status=%d\n",
+                (int)strcspn(signature, "("), signature, call->on_gpu ? "gpu" : "cpu",
+                call->path ? call->path : "general", call->arrays[0].n, call->scratch_need,
+                (int)call->status);
+}
+
+static bool has_work(const tenon_call *call) {
+  for (int i = 0; i < call->request->count; i++)
+    if (tenon_has_bytes(&call->arrays[i]))
+      return true;
+  return false;
+}
+
+static void place_and_run(tenon_call *call) {
+  tenon_placement placement;
+  if (!tenon_place_call(call, &placement))
+    return;
+  if (!has_work(call)) {
+    /* Nothing says where empty arrays live, so only their sizes are checked. */
+    call->live = false;
+    call->on_gpu = false;
+    call->engine = tenon_cpu_engine();
+    call->request->operation(call);
+  } else if (!placement.uses_cuda) {
+    plan_and_run(call, &placement);
+  } else {
+    tenon_device_refuse_pending(call);
+    if (call->status != TENON_OK)
+      return;
+    const int previous = tenon_device_enter(call);
+    plan_and_run(call, &placement);
+    tenon_device_leave(call, previous);
+  }
+}
+
+tenon_status tenon_run(tenon_context *ctx, const tenon_request *request) {
+  tenon_array arrays[TENON_MAX_ARRAYS];
+  tenon_context transient;
+  if (ctx && ctx->plain) {
+    const tenon_status status = tenon_context_init(&transient);
+    if (status != TENON_OK)
+      return status;
+    transient.plain = true;
+    ctx = &transient;
+  }
+  tenon_call call = tenon_bare_call(ctx, request);
+  if (!ctx) {
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT, "the context is null, destroyed or not yet created");
+    return call.status;
+  }
+  call.arrays = memcpy(arrays, request->arrays, (size_t)request->count * sizeof *arrays);
+
+  tenon_device_range_begin(request->signature);
+  if (tenon_check_views(&call))
+    place_and_run(&call);
+  if (ctx->plain)
+    tenon_cache_destroy(&ctx->cache);
+  tenon_device_range_end();
+  if (ctx->tracing)
+    trace(&call);
+  return call.status;
+}

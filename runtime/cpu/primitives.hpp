@@ -1,0 +1,155 @@
+// The CPU engine's primitives, on OpenMP; algorithms/primitives.hpp lists them.
+// Sums are split into chunks of a fixed size, so the number of threads never changes a result.
+#pragma once
+
+#include <algorithm>
+
+#include "algorithms/scalars.hpp"
+#include "cpu/threads.h"
+
+#define TENON_KERNEL
+
+namespace tenon {
+namespace {
+
+constexpr int64_t cpu_chunk = TENON_PARALLEL_FROM;
+constexpr bool has_integer_scan = false;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
+[[maybe_unused]] inline uint32_t atomic_or(uint32_t *word, uint32_t bits) {
+  return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+[[maybe_unused]] inline void zero(tenon_call *call, void *memory, size_t bytes) {
+  if (call->live)
+    std::memset(memory, 0, bytes);
+}
+
+[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
+  if (call->live && bytes > 0)
+    std::memcpy(to, from, bytes);
+}
+
+template <class F> void in_parallel(int64_t n, bool worthwhile, F f) {
+  if (!worthwhile) {
+    for (int64_t i = 0; i < n; i++)
+      f(i);
+    return;
+  }
+#pragma omp parallel for schedule(static) firstprivate(f)
+  for (int64_t i = 0; i < n; i++)
+    f(i);
+}
+
+template <class F> void for_each(tenon_call *call, int64_t n, F f) {
+  if (tenon_cpu_may_run(call))
+    in_parallel(n, n >= TENON_PARALLEL_FROM, f);
+}
+
+template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad bad, F f) {
+  for_each(call, n, [=](int64_t i) {
+    if (bad(i))
+      f(i);
+  });
+}
+
+template <class Fold>
+void reduce(tenon_call *call, int64_t components, int64_t n, bool /*side_by_side*/, Fold fold) {
+  const int64_t chunks = divide_up(n, cpu_chunk);
+  auto *partials = scratch<typename Fold::Value>(call, components * chunks);
+  if (!tenon_cpu_may_run(call))
+    return;
+  in_parallel(chunks * components, n * components > cpu_chunk, [=](int64_t task) {
+    const int64_t begin = task / components * cpu_chunk;
+    const int64_t component = task % components;
+    auto value = fold.identity();
+    for (int64_t i = begin; i < std::min(n, begin + cpu_chunk); i++)
+      value = fold.combine(value, fold.load(component, i));
+    partials[task] = value;
+  });
+  for (int64_t component = 0; component < components; component++) {
+    auto value = fold.identity();
+    for (int64_t c = 0; c < chunks; c++)
+      value = fold.combine(value, partials[c * components + component]);
+    fold.store(component, value);
+  }
+}
+
+template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner) {
+  using Total = typename Scanner::Sum;
+  const int64_t chunks = divide_up(n, cpu_chunk);
+  auto *sums = scratch<Total>(call, chunks);
+  if (!tenon_cpu_may_run(call))
+    return;
+  in_parallel(chunks, chunks > 1, [=](int64_t c) {
+    Total sum{};
+    for (int64_t i = c * cpu_chunk; i < std::min(n, (c + 1) * cpu_chunk); i++)
+      sum = sum + Total(scanner.weight(scanner.load(i)));
+    sums[c] = sum;
+  });
+  Total total{};
+  for (int64_t c = 0; c < chunks; c++) {
+    const Total sum = sums[c];
+    sums[c] = total;
+    total = total + sum;
+  }
+  scanner.finish(total);
+  if (!scanner.accepts(total))
+    return;
+  in_parallel(chunks, chunks > 1, [=](int64_t c) {
+    Total before = sums[c];
+    for (int64_t i = c * cpu_chunk; i < std::min(n, (c + 1) * cpu_chunk); i++) {
+      const auto item = scanner.load(i);
+      scanner.store(i, item, before, total);
+      before = before + Total(scanner.weight(item));
+    }
+  });
+}
+
+template <class In, class Out>
+void integer_scan(tenon_call *, const In *, Out *, int64_t, Out, bool) = delete;
+
+// `keep(i)` may read elements i - 1 and i: a write at or after i - 1 leaves its own value there.
+template <class Word, class Keep>
+void select_by_position(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_indices kept) {
+  if (!tenon_cpu_may_run(call))
+    return;
+  int64_t count = 0;
+  for (int64_t i = 0; i < n; i++)
+    if (keep(i))
+      words[count++] = words[i];
+  tenon_set_position(kept, 0, count);
+}
+
+template <class Word, class Keep>
+void select_by_value(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_indices kept) {
+  select_by_position(
+      call, words, n, [=](int64_t i) { return keep(words[i]); }, kept);
+}
+
+struct Crew {
+  bool parallel;
+
+  template <class F> [[nodiscard]] uint32_t any(int64_t n, F flags) const {
+    uint32_t found = 0;
+#pragma omp parallel for schedule(static) reduction(| : found) if (n >= TENON_PARALLEL_FROM)
+    for (int64_t i = 0; i < n; i++)
+      found |= flags(i);
+    return found;
+  }
+
+  template <class T, class F> void sums(int64_t n, int64_t /*typical*/, T *out, F partial) const {
+    in_parallel(n, parallel, [=](int64_t i) { out[i] = partial(i, 0, 1); });
+  }
+
+  void sync() const {}
+};
+
+template <class Program> void run_crew(tenon_call *call, int64_t work, bool /*checks*/, Program program) {
+  Crew crew{work >= TENON_PARALLEL_FROM};
+  if (tenon_cpu_may_run(call))
+    program(crew);
+}
+
+} // namespace
+} // namespace tenon

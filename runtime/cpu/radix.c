@@ -1,0 +1,138 @@
+/* The CPU's stable sort of key words with positions: LSD radix, a contiguous share a thread. */
+#include <omp.h>
+#include <string.h>
+
+#include "core/digits.h"
+#include "core/engine.h"
+#include "cpu/threads.h"
+
+/* 2^11 output streams of keys and of positions still fit a core's L2 cache. */
+enum { WIDEST_DIGIT = 11, DIGITS = 1 << WIDEST_DIGIT };
+
+typedef struct pairs {
+  void *keys;
+  uint32_t *values;
+} pairs;
+
+typedef struct pass {
+  pairs from, to;
+  uint64_t base;
+  int shift;
+  uint32_t digits;
+  uint32_t origin;
+} pass;
+
+/* `size` is a constant at every call, so each use compiles to one kind of load. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+SPECIALISED uint64_t key_at(const void *keys, int64_t i, int size) {
+  return size == 4 ? ((const uint32_t *)keys)[i] : ((const uint64_t *)keys)[i];
+}
+
+SPECIALISED uint32_t digit_of(uint64_t key, const pass *p) {
+  return (uint32_t)((key - p->base) >> p->shift) & (p->digits - 1);
+}
+
+SPECIALISED void count_share(pass p, int64_t begin, int64_t end, uint32_t *counts, int size) {
+  memset(counts, 0, p.digits * sizeof *counts);
+  for (int64_t i = begin; i < end; i++)
+    counts[digit_of(key_at(p.from.keys, i, size), &p)]++;
+}
+
+SPECIALISED void deal_share(pass p, int64_t begin, int64_t end, uint32_t *next, int size) {
+  for (int64_t i = begin; i < end; i++) {
+    const uint64_t key = key_at(p.from.keys, i, size);
+    const uint32_t to = next[digit_of(key, &p)]++;
+    p.to.values[to] = p.from.values ? p.from.values[i] : (uint32_t)i + p.origin;
+    if (p.to.keys && size == 4)
+      ((uint32_t *)p.to.keys)[to] = (uint32_t)key;
+    else if (p.to.keys)
+      ((uint64_t *)p.to.keys)[to] = key;
+  }
+}
+
+/* Turns each share's counts into the position of its first key of each digit. */
+static void place_shares(uint32_t *counts, int shares, uint32_t digits) {
+  uint32_t position = 0;
+  for (uint32_t digit = 0; digit < digits; digit++)
+    for (int share = 0; share < shares; share++) {
+      uint32_t *entry = &counts[(size_t)share * DIGITS + digit];
+      const uint32_t count = *entry;
+      *entry = position;
+      position += count;
+    }
+}
+
+static void run_pass(const tenon_radix_job *job, pass p, uint32_t *counts, int shares) {
+  const int64_t n = job->n;
+#pragma omp parallel for schedule(static) num_threads(shares) if (shares > 1)
+  for (int s = 0; s < shares; s++) {
+    uint32_t *own = counts + (size_t)s * DIGITS;
+    if (job->key_size == 4)
+      count_share(p, n * s / shares, n * (s + 1) / shares, own, 4);
+    else
+      count_share(p, n * s / shares, n * (s + 1) / shares, own, 8);
+  }
+  place_shares(counts, shares, p.digits);
+#pragma omp parallel for schedule(static) num_threads(shares) if (shares > 1)
+  for (int s = 0; s < shares; s++) {
+    uint32_t *own = counts + (size_t)s * DIGITS;
+    if (job->key_size == 4)
+      deal_share(p, n * s / shares, n * (s + 1) / shares, own, 4);
+    else
+      deal_share(p, n * s / shares, n * (s + 1) / shares, own, 8);
+  }
+}
+
+static tenon_key_range survey(const tenon_radix_job *job) {
+  const void *keys = job->keys;
+  const int size = job->key_size;
+  const uint64_t first = key_at(keys, 0, size);
+  uint64_t lowest = first, highest = first, varying = 0, unsorted = 0;
+#pragma omp parallel for schedule(static) if (job->n >= TENON_PARALLEL_FROM)                       \
+    reduction(min : lowest) reduction(max : highest) reduction(| : varying, unsorted)
+  for (int64_t i = 1; i < job->n; i++) {
+    const uint64_t key = key_at(keys, i, size);
+    lowest = key < lowest ? key : lowest;
+    highest = key > highest ? key : highest;
+    varying |= key ^ first;
+    unsorted |= key < key_at(keys, i - 1, size);
+  }
+  return (tenon_key_range){lowest, highest, varying, unsorted};
+}
+
+static pairs take_pairs(tenon_call *call, const tenon_radix_job *job) {
+  void *keys = tenon_scratch(call, (size_t)(job->n * job->key_size));
+  return (pairs){keys, tenon_scratch(call, (size_t)job->n * sizeof(uint32_t))};
+}
+
+void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
+  const size_t mark = call->scratch_used;
+  const int64_t worthwhile = job->n / TENON_PARALLEL_FROM + 1;
+  const int shares = worthwhile < omp_get_max_threads() ? (int)worthwhile : omp_get_max_threads();
+  /* Clearing more counters than there are keys would cost more than another pass. */
+  const int log_n = 64 - __builtin_clzll((uint64_t)job->n | 8);
+  const int widest = log_n < WIDEST_DIGIT ? log_n : WIDEST_DIGIT;
+  uint32_t *counts =
+      tenon_scratch(call, ((size_t)(shares - 1) * DIGITS + (1U << widest)) * sizeof *counts);
+  const pairs spare[2] = {take_pairs(call, job), take_pairs(call, job)};
+  call->scratch_used = mark;
+  if (!tenon_cpu_may_run(call))
+    return;
+
+  const tenon_key_range range = survey(job);
+  if (job->was_sorted)
+    *job->was_sorted = !range.unsorted;
+  tenon_digits plan = tenon_plan_digits(range, widest);
+  const int passes = tenon_count_passes(plan, job);
+  pass p = {.to = {(void *)job->keys, (uint32_t *)job->values},
+            .base = plan.base,
+            .origin = job->origin};
+  for (int i = 0; i < passes; i++) {
+    p.from = p.to;
+    p.to = i + 1 < passes ? spare[i % 2] : (pairs){job->sorted_keys, job->sorted_values};
+    p.digits = plan.pending ? 1U << plan.width : 1;
+    p.shift = tenon_next_digit(&plan.pending, plan.width);
+    run_pass(job, p, counts, shares);
+  }
+}

@@ -1,0 +1,306 @@
+// Reductions, scans and segmented sums in one launch each, adding in a fixed order.
+// CUB's take two or three launches, and its scans and keyed sums add in an order that varies.
+#pragma once
+
+#include "gpu/launch.cuh"
+
+namespace tenon {
+namespace {
+
+constexpr int fold_threads = tuning::stream_threads;
+constexpr int fold_warps = fold_threads / warp_size;
+constexpr int fold_unroll = tuning::stream_unroll;
+
+__device__ inline int lane_id() { return int(threadIdx.x % warp_size); }
+__device__ inline int warp_id() { return int(threadIdx.x / warp_size); }
+
+template <class T> __device__ T from_lane(T value, int lane) {
+  uint32_t words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (uint32_t &word : words)
+    word = __shfl_sync(whole_warp, word, lane);
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+// Each aligned team of `lanes` lanes combines its values, and all its lanes get the result.
+template <class T, class Combine> __device__ T fold_team(T value, int lanes, Combine combine) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2)
+    value = combine(value, from_lane(value, lane_id() ^ distance));
+  return value;
+}
+
+template <class T> __device__ T sum_team(T value, int lanes = warp_size) {
+  return fold_team(value, lanes, [](T a, T b) { return a + b; });
+}
+
+template <class Fold>
+__device__ auto fold_by_warp(const Fold &fold, const typename Fold::Value *values, int count,
+                             int stride) {
+  auto value = fold.identity();
+#pragma unroll 4
+  for (int i = lane_id(); i < count; i += warp_size)
+    value = fold.combine(value, values[i * stride]);
+  return fold_team(value, warp_size, [&](auto a, auto b) { return fold.combine(a, b); });
+}
+
+// A block folds `width` neighbouring components, and `blocks` blocks share their terms.
+template <class Fold>
+__global__ void __launch_bounds__(fold_threads)
+    reduce_kernel(Fold fold, int64_t components, int64_t n, int width, int blocks,
+                  typename Fold::Value *partials, uint32_t *finished) {
+  __shared__ typename Fold::Value values[fold_threads];
+  __shared__ bool is_last;
+  const int rows = fold_threads / width;
+  const int row = int(threadIdx.x) / width;
+  const int block = int(blockIdx.x % blocks);
+  const int64_t leftmost = int64_t{blockIdx.x / blocks} * width;
+  const int64_t component = leftmost + threadIdx.x % width;
+  auto value = fold.identity();
+  if (row < rows && component < components) {
+    const int64_t step = int64_t{blocks} * rows;
+    int64_t i = int64_t{block} * rows + row;
+    for (; i + (fold_unroll - 1) * step < n; i += fold_unroll * step) {
+      typename Fold::Value terms[fold_unroll];
+#pragma unroll
+      for (int u = 0; u < fold_unroll; u++)
+        terms[u] = fold.load(component, i + u * step);
+#pragma unroll
+      for (const auto &term : terms)
+        value = fold.combine(value, term);
+    }
+    // The last, partial batch also loads before it combines; past the end it rereads its first.
+    if (i < n) {
+      typename Fold::Value terms[fold_unroll - 1];
+#pragma unroll
+      for (int u = 0; u < fold_unroll - 1; u++)
+        terms[u] = fold.load(component, i + u * step < n ? i + u * step : i);
+#pragma unroll
+      for (int u = 0; u < fold_unroll - 1; u++)
+        value = i + u * step < n ? fold.combine(value, terms[u]) : value;
+    }
+  }
+  values[threadIdx.x] = value;
+  __syncthreads();
+  for (int c = warp_id(); c < width && leftmost + c < components; c += fold_warps) {
+    value = fold_by_warp(fold, values + c, rows, width);
+    if (lane_id() == 0 && blocks == 1)
+      fold.store(leftmost + c, value);
+    else if (lane_id() == 0)
+      partials[(leftmost + c) * blocks + block] = value;
+  }
+  if (blocks == 1)
+    return;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1; // which also resets it
+    __threadfence();
+  }
+  __syncthreads();
+  for (int64_t c = warp_id(); is_last && c < components; c += fold_warps) {
+    value = fold_by_warp(fold, partials + c * blocks, blocks, 1);
+    if (lane_id() == 0)
+      fold.store(c, value);
+  }
+}
+
+template <class Fold>
+void reduce(tenon_call *call, int64_t components, int64_t n, bool side_by_side, Fold fold) {
+  const int width = side_by_side ? int(std::min<int64_t>(components, warp_size)) : 1;
+  const int64_t groups = divide_up(components, width);
+  // One block is quicker than the hand-over between several, up to a few batches.
+  const int64_t batches = divide_up(n, fold_threads / width * fold_unroll);
+  const int64_t wanted = groups * (batches <= 4 ? 1 : batches);
+  const int64_t most = most_resident_blocks(call, wanted, fold_threads) / groups;
+  auto *partials = scratch<typename Fold::Value>(call, most > 1 ? components * most : 0);
+  call->needs_control |= most > 1;
+  if (!call->live)
+    return;
+  const int blocks = int(
+      std::max<int64_t>(resident_blocks(call, reduce_kernel<Fold>, wanted, fold_threads) / groups, 1));
+  launch(call, reduce_kernel<Fold>, {groups * blocks, fold_threads}, fold, components, n, width,
+         blocks, partials, &call->control->finished);
+}
+
+// The sum of the lanes before this one, and of the whole warp.
+template <class Total> __device__ Total scan_warp(bool weight, Total &total) {
+  const unsigned votes = __ballot_sync(whole_warp, weight);
+  total = __popc(votes);
+  return __popc(votes & ((1U << lane_id()) - 1));
+}
+
+template <class Total> __device__ Total scan_warp(Total weight, Total &total) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Total earlier = from_lane(weight, lane_id() - distance);
+    if (lane_id() >= distance)
+      weight = earlier + weight;
+  }
+  total = from_lane(weight, warp_size - 1);
+  const Total before = from_lane(weight, lane_id() - 1);
+  return lane_id() > 0 ? before : Total{};
+}
+
+// Calls visit(i, item, valid) on whole rows of a warp's share, loading several rows ahead.
+template <class Scanner, class Visit>
+__device__ void visit_share(const Scanner &scanner, uint32_t begin, uint32_t end, Visit visit) {
+  for (uint32_t row = begin; row < end; row += fold_unroll * warp_size) {
+    typename Scanner::Item items[fold_unroll];
+    const uint32_t first = row + lane_id();
+    if (row + fold_unroll * warp_size <= end) {
+#pragma unroll
+      for (int u = 0; u < fold_unroll; u++)
+        items[u] = scanner.load(int64_t{first} + u * warp_size);
+#pragma unroll
+      for (int u = 0; u < fold_unroll; u++)
+        visit(first + u * warp_size, items[u], true);
+      continue;
+    }
+#pragma unroll
+    for (int u = 0; u < fold_unroll; u++)
+      items[u] = scanner.load(min(first + u * warp_size, end - 1));
+#pragma unroll
+    for (int u = 0; u < fold_unroll; u++)
+      if (row + u * warp_size < end)
+        visit(first + u * warp_size, items[u], first + u * warp_size < end);
+  }
+}
+
+// Each warp sums a contiguous share, learns the sum of those before it, and reads it again.
+template <class Scanner>
+__global__ void __launch_bounds__(fold_threads, 2)
+    scan_kernel(Scanner scanner, uint32_t n, uint32_t share, typename Scanner::Sum *block_sums) {
+  using Total = typename Scanner::Sum;
+  using Item = typename Scanner::Item;
+  __shared__ Total warp_sums[fold_warps], block_before, grand_total;
+  const auto begin =
+      uint32_t(min(uint64_t{n}, (uint64_t{blockIdx.x} * fold_warps + warp_id()) * share));
+  const uint32_t end = begin + min(share, n - begin);
+
+  Total sum{};
+  visit_share(scanner, begin, end, [&](uint32_t, const Item &item, bool valid) {
+    sum = valid ? sum + Total(scanner.weight(item)) : sum;
+  });
+  sum = sum_team(sum);
+  if (lane_id() == 0)
+    warp_sums[warp_id()] = sum;
+  __syncthreads();
+  Total total;
+  Total before = scan_warp(lane_id() < fold_warps ? warp_sums[lane_id()] : Total{}, total);
+  before = from_lane(before, warp_id());
+  if (gridDim.x > 1) {
+    if (threadIdx.x == 0)
+      block_sums[blockIdx.x] = total;
+    sync_blocks();
+    if (warp_id() < 2) {
+      const unsigned count = warp_id() == 0 ? blockIdx.x : gridDim.x;
+      sum = Total{};
+#pragma unroll 8
+      for (unsigned b = lane_id(); b < count; b += warp_size)
+        sum = sum + block_sums[b];
+      sum = sum_team(sum);
+      if (lane_id() == 0)
+        (warp_id() == 0 ? block_before : grand_total) = sum;
+    }
+    __syncthreads();
+    before = block_before + before;
+    total = grand_total;
+  }
+
+  if (blockIdx.x == 0 && threadIdx.x == 0)
+    scanner.finish(total);
+  if (!scanner.accepts(total))
+    return;
+  visit_share(scanner, begin, end, [&](uint32_t i, const Item &item, bool valid) {
+    using Weight = decltype(scanner.weight(item));
+    Total row_sum;
+    const Total in_row = scan_warp(valid ? scanner.weight(item) : Weight{}, row_sum);
+    if (valid)
+      scanner.store(i, item, before + in_row, total);
+    before = before + row_sum;
+  });
+}
+
+template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner) {
+  const int64_t wanted = divide_up(n, fold_threads * fold_unroll);
+  const int64_t most = most_resident_blocks(call, wanted, fold_threads);
+  auto *block_sums = scratch<typename Scanner::Sum>(call, most > 1 ? most : 0);
+  const int blocks = resident_blocks(call, scan_kernel<Scanner>, wanted, fold_threads);
+  const int64_t share = divide_up(n, int64_t{blocks} * fold_threads) * warp_size;
+  launch(call, scan_kernel<Scanner>, {blocks, fold_threads, 0, true}, scanner, uint32_t(n),
+         uint32_t(share), block_sums);
+}
+
+// All the threads of a launch, working through phases together.
+struct Crew {
+  uint32_t *votes; // one for each block
+
+  // The bitwise or of flags(i). Every thread gets it, once all are done.
+  template <class F> __device__ uint32_t any(int64_t n, F flags) const {
+    __shared__ uint32_t all;
+    uint32_t found = 0;
+    if (threadIdx.x == 0)
+      all = 0;
+    __syncthreads();
+    for (int64_t i = thread(); i < n; i += threads())
+      found |= flags(i);
+    if (found)
+      atomicOr(&all, found);
+    __syncthreads();
+    if (gridDim.x == 1)
+      return all;
+    if (threadIdx.x == 0)
+      votes[blockIdx.x] = all;
+    sync_blocks();
+    for (unsigned b = threadIdx.x; b < gridDim.x; b += fold_threads)
+      if (votes[b])
+        atomicOr(&all, votes[b]);
+    __syncthreads();
+    return all;
+  }
+
+  // out[i] = the sum of partial(i, lane, lanes) over a team sized for `typical` terms.
+  template <class T, class F>
+  __device__ void sums(int64_t n, int64_t typical, T *out, F partial) const {
+    int shift = 0;
+    while (shift < 5 && (8 << shift) <= typical)
+      shift++;
+    const int lanes = 1 << shift;
+    const int lane = lane_id() & (lanes - 1);
+    // Whole warps stay in the loop together, since they shuffle.
+    for (int64_t t = thread(); (t - lane_id()) >> shift < n; t += threads()) {
+      const int64_t i = t >> shift;
+      const T sum = sum_team(i < n ? partial(i, lane, lanes) : T{}, lanes);
+      if (i < n && lane == 0)
+        out[i] = sum;
+    }
+  }
+
+  __device__ void sync() const { sync_blocks(); }
+
+private:
+  __device__ static int64_t thread() { return int64_t{blockIdx.x} * fold_threads + threadIdx.x; }
+  __device__ static int64_t threads() { return int64_t{gridDim.x} * fold_threads; }
+};
+
+template <class Program>
+__global__ void __launch_bounds__(fold_threads) crew_kernel(Gate gate, Crew crew, Program program) {
+  if (!gate.closed())
+    program(crew);
+}
+
+// A program that raises the alarm itself is not gated: its blocks must all take the same way.
+template <class Program>
+void run_crew(tenon_call *call, int64_t work, bool checks, Program program) {
+  const int64_t wanted = divide_up(work, fold_threads * fold_unroll);
+  const int64_t most = most_resident_blocks(call, wanted, fold_threads);
+  const Crew crew{scratch<uint32_t>(call, most > 1 ? most : 0)};
+  const int blocks = resident_blocks(call, crew_kernel<Program>, wanted, fold_threads);
+  launch(call, crew_kernel<Program>, {blocks, fold_threads, 0, true}, checks ? Gate{} : gate(call),
+         crew, program);
+}
+
+} // namespace
+} // namespace tenon

@@ -1,0 +1,122 @@
+// Launching kernels on a call's stream.
+#pragma once
+
+#include <algorithm>
+#include <cooperative_groups.h>
+#include <cuda_pipeline.h>
+
+#include "algorithms/scalars.hpp"
+#include "gpu/tuning.cuh"
+
+namespace tenon {
+
+constexpr int warp_size = 32;
+constexpr unsigned whole_warp = 0xffffffffU;
+// More than this needs an opt-in, which costs a driver call.
+constexpr size_t default_shared_limit = 48 << 10;
+
+// Kernels return at once if a check failed, or if an in-place move has nothing to do.
+struct Gate {
+  const uint32_t *raised;
+  const uint32_t *is_identity;
+  __device__ bool closed() const { return (raised && *raised) || (is_identity && *is_identity); }
+};
+
+inline Gate gate(const tenon_call *call, const uint32_t *is_identity = nullptr) {
+  return {call->raised, is_identity};
+}
+
+struct Shape {
+  int64_t blocks;
+  int threads;
+  size_t shared = 0;
+  bool together = false; // all blocks are resident, so they may wait for each other
+};
+
+inline size_t shared_limit(tenon_call *call) {
+  int bytes = 0;
+  tenon_cuda_ok(call,
+                cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, call->device));
+  return size_t(bytes);
+}
+
+// `limit` is the same for every launch of a kernel, so that threads cannot lower each other's.
+template <class Kernel> void allow_shared(tenon_call *call, Kernel kernel, size_t limit) {
+  if (call->live)
+    tenon_cuda_ok(
+        call, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limit)));
+}
+
+// As many of the `wanted` blocks as the GPU holds at once.
+template <class Kernel>
+int resident_blocks(tenon_call *call, Kernel kernel, int64_t wanted, int threads,
+                    size_t shared = 0) {
+  int each = 1;
+  if (wanted > call->multiprocessors && call->live)
+    tenon_cuda_ok(call,
+                  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared));
+  return int(std::clamp<int64_t>(wanted, 1, std::max(each, 1) * call->multiprocessors));
+}
+
+// An upper bound on resident_blocks, for sizing scratch.
+inline int64_t most_resident_blocks(const tenon_call *call, int64_t wanted, int threads) {
+  constexpr int most_threads = 2048;
+  return std::clamp<int64_t>(wanted, 1, most_threads / threads * call->multiprocessors);
+}
+
+template <class... Parameters, class... Arguments>
+void launch(tenon_call *call, void (*kernel)(Parameters...), Shape shape,
+            const Arguments &...arguments) {
+  if (!call->live || shape.blocks == 0)
+    return;
+  cudaLaunchAttribute together{};
+  together.id = cudaLaunchAttributeCooperative;
+  together.val.cooperative = 1;
+  const cudaLaunchConfig_t config{dim3(unsigned(shape.blocks)),
+                                  dim3(unsigned(shape.threads)),
+                                  shape.shared,
+                                  static_cast<cudaStream_t>(call->stream),
+                                  &together,
+                                  shape.together && shape.blocks > 1 ? 1U : 0U};
+  tenon_cuda_ok(call, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// For kernels launched `together`.
+__device__ inline void sync_blocks() {
+  if (gridDim.x > 1)
+    cooperative_groups::this_grid().sync();
+  else
+    __syncthreads();
+}
+
+// Starts a copy from global to shared memory; await_fetches() completes it.
+template <class Word> __device__ void fetch(Word *shared, const Word *global) {
+  if constexpr (sizeof(Word) >= 4)
+    __pipeline_memcpy_async(shared, global, sizeof(Word));
+  else
+    *shared = *global;
+}
+
+__device__ inline void await_fetches() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+}
+
+// Steps through the words of consecutive records, a block's width at a time, with no division.
+struct WordCursor {
+  uint32_t record, word, record_step, word_step, words;
+  __device__ WordCursor(uint32_t words_per_record, uint32_t threads)
+      : record(threadIdx.x / words_per_record), word(threadIdx.x % words_per_record),
+        record_step(threads / words_per_record), word_step(threads % words_per_record),
+        words(words_per_record) {}
+  __device__ void advance() {
+    record += record_step;
+    word += word_step;
+    if (word >= words) {
+      word -= words;
+      record++;
+    }
+  }
+};
+
+} // namespace tenon

@@ -1,0 +1,261 @@
+// Moving whole records on the GPU, several lanes to a record, in the widest words that they allow.
+#include "gpu/strips.cuh"
+
+namespace tenon {
+namespace {
+
+template <class Word> struct Transfer {
+  Gate gate;
+  tenon_indices index;
+  const Word *from;
+  Word *to;
+  uint32_t n;
+  uint32_t words;     // in a record
+  uint32_t per_block; // records
+};
+
+// Which way records go, and which of them.
+struct Gather {
+  static constexpr bool scatters = false;
+  __device__ bool wants_any(tenon_indices, uint32_t, uint32_t) const { return true; }
+  __device__ bool wants(uint32_t, uint32_t) const { return true; }
+};
+
+struct Scatter : Gather {
+  static constexpr bool scatters = true;
+};
+
+// Gathers only the records that a wave overwrites before the round that needs them.
+// The records of one block lie in at most two rounds.
+struct Rescue {
+  static constexpr bool scatters = false;
+  uint32_t round; // records
+  uint32_t round_start = 0;
+
+  __device__ bool wants(uint32_t target, uint32_t source) const {
+    return source < (target - round_start < round ? round_start : round_start + round);
+  }
+  __device__ bool wants_any(tenon_indices order, uint32_t first, uint32_t count) {
+    round_start = first - first % round;
+    bool any = false;
+#pragma unroll 4
+    for (uint32_t i = first + threadIdx.x; i < first + count; i += blockDim.x)
+      any |= wants(i, tenon_position(order, i));
+    return __syncthreads_or(any);
+  }
+};
+
+template <class Word, class Way>
+__global__ void __launch_bounds__(tuning::transfer_threads) transfer_kernel(Transfer<Word> t, Way way) {
+  constexpr int unroll = tuning::transfer_words_per_thread;
+  const uint32_t first = blockIdx.x * t.per_block;
+  const uint32_t count = min(t.n - first, t.per_block);
+  if (t.gate.closed() || !way.wants_any(t.index, first, count))
+    return;
+  for (WordCursor at(t.words, tuning::transfer_threads); at.record < count;) {
+    Word words[unroll];
+    size_t own[unroll], other[unroll];
+    bool wanted[unroll];
+#pragma unroll
+    for (int u = 0; u < unroll; u++, at.advance()) {
+      const uint32_t record = first + min(at.record, count - 1);
+      const uint32_t position = tenon_position(t.index, record);
+      wanted[u] = at.record < count && way.wants(record, position);
+      own[u] = size_t{record} * t.words + at.word;
+      other[u] = size_t{position} * t.words + at.word;
+    }
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      if (wanted[u])
+        words[u] = t.from[Way::scatters ? own[u] : other[u]];
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      if (wanted[u])
+        t.to[Way::scatters ? other[u] : own[u]] = words[u];
+  }
+}
+
+template <class Word, class Way>
+void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from, void *to, int64_t n,
+              int64_t size, Way way, int64_t least_per_block = 1) {
+  const int64_t words = size / int64_t{sizeof(Word)};
+  if (words > INT32_MAX) {
+    tenon_refuse(call, TENON_ERROR_ARGUMENT, "a row is too long: the limit is 2^31 values");
+    return;
+  }
+  const int64_t per_block = std::max(
+      tuning::transfer_threads * tuning::transfer_words_per_thread / words, least_per_block);
+  const Transfer<Word> t{gate,        index,           static_cast<const Word *>(from), static_cast<Word *>(to),
+                         uint32_t(n), uint32_t(words), uint32_t(per_block)};
+  launch(call, transfer_kernel<Word, Way>, {divide_up(n, per_block), tuning::transfer_threads}, t, way);
+}
+
+template <class Word> struct Wave {
+  Gate gate;
+  tenon_indices order;
+  Word *records;
+  const Word *rescued;
+  uint32_t *arrivals;
+  uint32_t n;
+  uint32_t words;     // in a record
+  uint32_t per_block; // records, in one round
+};
+
+constexpr int wave_threads = tuning::wave_threads;
+template <class Word> constexpr int wave_words = tuning::wave_bytes_per_thread / sizeof(Word);
+
+// Gathers in place, in rounds as large as all the GPU's shared memory. A round is read whole before
+// any of it is written, and the next is read meanwhile. So only records from rounds already written
+// must come from scratch, and after a small step of a simulation there are few of those.
+template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kernel(Wave<Word> wave) {
+  constexpr int slots = wave_words<Word>;
+  constexpr int batch = 6;
+  static_assert(slots % batch == 0);
+  __shared__ Word buffers[2][slots][wave_threads];
+  if (wave.gate.closed())
+    return;
+  const uint32_t round = wave.per_block * gridDim.x;
+  const uint32_t own = wave.per_block * blockIdx.x;
+  const WordCursor origin(wave.words, wave_threads);
+  const auto count_in = [&](uint32_t start) {
+    return start + own < wave.n ? min(wave.n - start - own, wave.per_block) : 0;
+  };
+  const auto read_round = [&](uint32_t start, int buffer) {
+    const uint32_t count = count_in(start);
+    WordCursor at = origin;
+    for (int slot = 0; slot < slots && at.record < count; slot += batch) {
+      const Word *sources[batch];
+#pragma unroll
+      for (int u = 0; u < batch; u++, at.advance()) {
+        const uint32_t target = start + own + min(at.record, count - 1);
+        const uint32_t source = tenon_position(wave.order, target);
+        const Word *record = source < start ? wave.rescued + size_t{target} * wave.words
+                                            : wave.records + size_t{source} * wave.words;
+        sources[u] = at.record < count ? record + at.word : nullptr;
+      }
+#pragma unroll
+      for (int u = 0; u < batch; u++)
+        if (sources[u])
+          fetch(&buffers[buffer][slot + u][threadIdx.x], sources[u]);
+    }
+    __pipeline_commit();
+  };
+
+  read_round(0, 0);
+  if (blockIdx.x == 0 && threadIdx.x == 0 && round < wave.n)
+    *wave.arrivals = 0;
+  for (uint32_t index = 0, start = 0; start < wave.n; index++, start += round) {
+    read_round(start + round, (index + 1) % 2);
+    __pipeline_wait_prior(1);
+    if (index == 0) {
+      sync_blocks();
+    } else {
+      // No fence, which would wait for the next round's reads too: an arrival only says that this
+      // block's reads have landed, and they have.
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        atomicAdd(wave.arrivals, 1);
+        while (*static_cast<volatile uint32_t *>(wave.arrivals) < index * gridDim.x)
+          __nanosleep(40);
+      }
+      __syncthreads();
+    }
+    Word *target = wave.records + size_t{start + own} * wave.words;
+    const uint32_t words = count_in(start) * wave.words;
+#pragma unroll 6
+    for (int slot = 0; slot < slots; slot++)
+      if (slot * wave_threads + threadIdx.x < words)
+        target[slot * wave_threads + threadIdx.x] = buffers[index % 2][slot][threadIdx.x];
+  }
+}
+
+template <class Word>
+void gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *records, int64_t size) {
+  const size_t mark = call->scratch_used;
+  const int64_t words = size / int64_t{sizeof(Word)};
+  const int64_t capacity = wave_threads * wave_words<Word> / words;
+  const Gate open = gate(call, job.is_identity);
+  const bool fits_one_round = job.n <= capacity * call->multiprocessors;
+  auto *rescued = scratch<Word>(call, fits_one_round ? 0 : job.n * words);
+  auto *arrivals = scratch<uint32_t>(call, fits_one_round ? 0 : 1);
+  call->scratch_used = mark;
+  // A small array is spread out, at a word or more a thread, if that takes no second block a
+  // multiprocessor.
+  const int64_t spread =
+      std::min<int64_t>(divide_up(job.n * words, wave_threads), call->multiprocessors);
+  const int blocks = resident_blocks(call, wave_kernel<Word>,
+                                     std::max(divide_up(job.n, capacity), spread), wave_threads);
+  const int64_t rounds = divide_up(job.n, capacity * blocks);
+  const int64_t per_block = divide_up(job.n, rounds * blocks);
+  const int64_t round = per_block * blocks;
+  if (round < job.n)
+    transfer<Word>(call, open, job.order, records, rescued, job.n, size, Rescue{uint32_t(round)},
+                   std::min<int64_t>(round, 16384 * 4 / size));
+  launch(call, wave_kernel<Word>, {blocks, wave_threads, 0, true},
+         Wave<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued, arrivals,
+                    uint32_t(job.n), uint32_t(words), uint32_t(per_block)});
+}
+
+void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from, char *to,
+                int64_t size) {
+  with_word(common_word(from, to, size), [&](auto word) {
+    using Word = TypeOf<decltype(word)>;
+    if (job.from.columns != job.to.columns)
+      return transfer<Word>(call, gate(call), job.order, from, to, job.n, size, Gather{});
+    if (size <= tuning::wave_widest_record)
+      return gather_in_place<Word>(call, job, to, size);
+    // The plain staged path.
+    const size_t mark = call->scratch_used;
+    char *staged = scratch<char>(call, job.n * size);
+    call->scratch_used = mark;
+    if (call->live)
+      tenon_cuda_ok(call, cudaMemcpyAsync(staged, from, size_t(job.n * size), cudaMemcpyDefault,
+                                          static_cast<cudaStream_t>(call->stream)));
+    transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size, Gather{});
+  });
+}
+
+} // namespace
+} // namespace tenon
+
+using namespace tenon;
+
+void tenon_gpu_transfer(tenon_call *call, tenon_indices index, const tenon_array *from,
+                        const tenon_array *to, bool scatter) {
+  const tenon_reorder_job planes{0, index, {from, 1}, {to, 1}, nullptr};
+  for_each_plane(planes, [&](const char *source, char *target, int64_t size) {
+    with_word(common_word(source, target, size), [&](auto word) {
+      using Word = TypeOf<decltype(word)>;
+      if (scatter)
+        transfer<Word>(call, gate(call), index, source, target, from->n, size, Scatter{});
+      else
+        transfer<Word>(call, gate(call), index, source, target, to->n, size, Gather{});
+    });
+  });
+}
+
+void tenon_gpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
+  Strips bundle{};
+  uint32_t bytes = 0;
+  const auto flush = [&] {
+    if (bundle.count == 1)
+      move_alone(call, *job, bundle.strips[0].from, bundle.strips[0].to, bundle.strips[0].size);
+    else if (bundle.count > 1)
+      move_bundle(call, *job, bundle, bytes);
+    bundle.count = 0;
+    bytes = 0;
+  };
+  // Wide words first, so that a packed record needs no padding.
+  for (int word = 16; word > 0; word /= 2)
+    for_each_plane(*job, [&](const char *from, char *to, int64_t size) {
+      if (common_word(from, to, size) != word)
+        return;
+      if (size >= tuning::narrow_column_below)
+        return move_alone(call, *job, from, to, size);
+      if (bundle.count == Strips::capacity || bytes + size > tuning::bundle_bytes)
+        flush();
+      bundle.strips[bundle.count++] = {from, to, uint32_t(size), uint32_t(word), bytes};
+      bytes += uint32_t(size);
+    });
+  flush();
+}

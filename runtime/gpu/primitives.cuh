@@ -1,0 +1,140 @@
+// The GPU engine's primitives; algorithms/primitives.hpp lists them.
+#pragma once
+
+#include <cub/device/device_for.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include "core/device.h"
+#include "gpu/folds.cuh"
+
+#define TENON_KERNEL __device__
+
+namespace tenon {
+namespace {
+
+constexpr bool has_integer_scan = true;
+
+[[maybe_unused]] TENON_ANYWHERE inline uint32_t atomic_or([[maybe_unused]] uint32_t *word,
+                                                          [[maybe_unused]] uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return atomicOr(word, bits);
+#else
+  __builtin_unreachable();
+#endif
+}
+
+inline cudaStream_t stream_of(const tenon_call *call) {
+  return static_cast<cudaStream_t>(call->stream);
+}
+
+[[maybe_unused]] inline void zero(tenon_call *call, void *memory, size_t bytes) {
+  tenon_device_zero(call, memory, bytes);
+}
+
+[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
+  if (call->live)
+    tenon_cuda_ok(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(call)));
+}
+
+template <class F> struct Gated {
+  Gate gate;
+  F f;
+  __device__ void operator()(int64_t i) const {
+    if (!gate.closed())
+      f(i);
+  }
+};
+
+template <class F> void for_each(tenon_call *call, int64_t n, F f) {
+  if (call->live && n > 0)
+    tenon_cuda_ok(call, cub::DeviceFor::Bulk(n, Gated<F>{gate(call), f}, stream_of(call)));
+}
+
+// Unlike for_each, this has no branch between a thread's loads, so they overlap.
+template <class Bad, class F> __global__ void fault_kernel(int64_t n, Bad bad, F f) {
+  const int64_t first = int64_t{blockIdx.x} * blockDim.x * tuning::stream_unroll + threadIdx.x;
+  int64_t fault = -1;
+  if (first + (tuning::stream_unroll - 1) * blockDim.x < n) {
+#pragma unroll
+    for (int u = 0; u < tuning::stream_unroll; u++)
+      fault = bad(first + u * blockDim.x) ? first + u * blockDim.x : fault;
+  } else {
+    for (int64_t i = first; i < n; i += blockDim.x)
+      fault = bad(i) ? i : fault;
+  }
+  if (fault >= 0)
+    f(fault);
+}
+
+template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad bad, F f) {
+  constexpr int threads = 256;
+  // A short array is better spread over the GPU than unrolled.
+  if (n <= int64_t{call->multiprocessors} * threads * tuning::stream_unroll)
+    return for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
+      if (bad(i))
+        f(i);
+    });
+  launch(call, fault_kernel<Bad, F>, {divide_up(n, threads * tuning::stream_unroll), threads}, n,
+         bad, f);
+}
+
+// Runs one of CUB's two-call algorithms on the call's scratch.
+template <class Algorithm> void run_cub(tenon_call *call, Algorithm algorithm) {
+  const size_t mark = call->scratch_used;
+  if (!call->live) {
+    size_t bytes = 0;
+    tenon_cuda_ok(call, algorithm(nullptr, bytes));
+    tenon_scratch(call, bytes);
+  } else {
+    size_t bytes = call->scratch_need - mark;
+    tenon_cuda_ok(call, algorithm(tenon_scratch(call, 0), bytes));
+  }
+  call->scratch_used = mark;
+}
+
+template <class In, class Out>
+void integer_scan(tenon_call *call, const In *in, Out *out, int64_t n, Out init, bool inclusive) {
+  run_cub(call, [&](void *work, size_t &bytes) {
+    const cuda::std::plus<Out> add;
+    return inclusive ? cub::DeviceScan::InclusiveScanInit(work, bytes, in, out, add, init,
+                                                          uint32_t(n), stream_of(call))
+                     : cub::DeviceScan::ExclusiveScan(work, bytes, in, out, add, init, uint32_t(n),
+                                                      stream_of(call));
+  });
+}
+
+// The output iterator through which CUB stores a count of either width.
+struct CountOutput {
+  using iterator_category = std::random_access_iterator_tag;
+  using value_type = int64_t;
+  using difference_type = int64_t;
+  using pointer = void;
+  using reference = CountOutput;
+  tenon_indices count;
+  TENON_ANYWHERE CountOutput operator*() const { return *this; }
+  TENON_ANYWHERE void operator=(int64_t value) const { tenon_set_position(count, 0, value); }
+};
+
+template <class Word, class Keep>
+void select_by_value(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_indices kept) {
+  run_cub(call, [&](void *work, size_t &bytes) {
+    return cub::DeviceSelect::If(work, bytes, words, CountOutput{kept}, n, keep, stream_of(call));
+  });
+}
+
+// `keep(i)` may read elements i - 1 and i. Element i - 1 gets another's value only from a tile at
+// or after i's, which cannot know where to write until i's tile has counted its flags.
+template <class Word, class Keep>
+void select_by_position(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_indices kept) {
+  const auto flags = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), keep);
+  run_cub(call, [&](void *work, size_t &bytes) {
+    return cub::DeviceSelect::Flagged(work, bytes, words, flags, CountOutput{kept}, n,
+                                      stream_of(call));
+  });
+}
+
+} // namespace
+} // namespace tenon

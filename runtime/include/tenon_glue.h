@@ -1,0 +1,123 @@
+/* What generated code calls: the untyped edge of the runtime. Not for programs. */
+#ifndef TENON_GLUE_H
+#define TENON_GLUE_H
+
+#include "tenon_runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* tenon_glue.F90 repeats both enumerations. */
+typedef enum tenon_type {
+  TENON_RECORD,
+  TENON_B8,
+  TENON_B32,
+  TENON_I8,
+  TENON_I16,
+  TENON_I32,
+  TENON_I64,
+  TENON_U8,
+  TENON_U16,
+  TENON_U32,
+  TENON_U64,
+  TENON_F32,
+  TENON_F64,
+  TENON_C64,
+  TENON_C128
+} tenon_type;
+
+typedef enum tenon_access {
+  TENON_ABSENT, /* an optional argument that was left out */
+  TENON_READ,
+  TENON_WRITE, /* every element is overwritten */
+  TENON_UPDATE,
+  TENON_RESULT, /* written; may be host memory whatever the engine */
+  TENON_VALUE   /* one host scalar, read when the call is made */
+} tenon_access;
+
+/* `planes` runs of `n` elements. A rank-1 array has one plane; an element may be a whole row. */
+typedef struct tenon_array {
+  int32_t slot; /* which of the operation's arguments this is; a group's columns share one */
+  tenon_access access;
+  tenon_type type; /* of the scalars that make up an element */
+  void *data;
+  int64_t n;
+  int64_t size;   /* bytes in an element */
+  int64_t stride; /* bytes from one element to the next */
+  int64_t planes;
+  int64_t plane_stride;
+} tenon_array;
+
+/* One scalar of a key or a quantity: which of the call's arrays holds it, and where. */
+typedef struct tenon_field {
+  int32_t column;
+  int32_t offset;
+  tenon_type type;
+  bool descending;
+} tenon_field;
+
+typedef struct tenon_key {
+  int32_t count;
+  const tenon_field *fields;
+} tenon_key;
+
+typedef struct tenon_call tenon_call;
+typedef void tenon_operation(tenon_call *call);
+
+/* generator/tenon/operations.lua gives each one's arguments. */
+tenon_operation tenon_op_sort, tenon_op_sort_into, tenon_op_order, tenon_op_bin, tenon_op_offsets,
+    tenon_op_invert, tenon_op_permute, tenon_op_gather, tenon_op_scatter, tenon_op_copy,
+    tenon_op_compact, tenon_op_remove, tenon_op_unique, tenon_op_where, tenon_op_exclusive_scan,
+    tenon_op_inclusive_scan, tenon_op_sum, tenon_op_minval, tenon_op_maxval, tenon_op_minloc,
+    tenon_op_maxloc, tenon_op_is_sorted, tenon_op_sum_bins, tenon_op_sum_by_key,
+    tenon_op_lower_bound, tenon_op_upper_bound;
+
+typedef struct tenon_request {
+  tenon_operation *operation;
+  const char *signature; /* "name(first array,second array)", for messages */
+  const tenon_key *key;  /* null: the first array's own elements */
+  int32_t origin;        /* the first index: 0 from C, 1 from Fortran */
+  int32_t count;
+  const tenon_array *arrays;
+} tenon_request;
+
+tenon_status tenon_run(tenon_context *ctx, const tenon_request *request);
+
+#define TENON_RUN(ctx, operation, signature, key, ...) \
+  tenon_run(ctx, &(const tenon_request){operation, signature, key, 0, \
+     (int32_t)(sizeof((tenon_array[]){__VA_ARGS__}) / sizeof(tenon_array)), (const tenon_array[]){__VA_ARGS__}})
+
+/* Stands for the context in a plain call, so that a null context stays an error. */
+tenon_context *tenon_plain(void);
+
+/* The views that C's arguments stand for. A negative or absurd extent makes the view invalid. */
+tenon_array tenon_vector(int slot, tenon_access access, tenon_type type, const void *data,
+                         int64_t size, int64_t n);
+tenon_array tenon_rows(int slot, tenon_access access, tenon_type type, const void *data,
+                       int64_t size, int64_t n, int64_t m);
+tenon_array tenon_planes(int slot, tenon_access access, tenon_type type, const void *data,
+                         int64_t size, int64_t n, int64_t leading, int64_t m);
+
+/* clang-format off */
+#define TENON_TYPE_OF(value) _Generic((value),                                                     \
+    bool: TENON_B8, char: (char)-1 < 0 ? TENON_I8 : TENON_U8,                                      \
+    signed char: TENON_I8, short: TENON_I16, int: TENON_I32, long: TENON_I64, long long: TENON_I64,\
+    unsigned char: TENON_U8, unsigned short: TENON_U16, unsigned: TENON_U32,                       \
+    unsigned long: TENON_U64, unsigned long long: TENON_U64, float: TENON_F32, double: TENON_F64,  \
+    float _Complex: TENON_C64, double _Complex: TENON_C128, default: TENON_RECORD)
+/* clang-format on */
+
+/* Checks a member of a struct that the program defines. C has no 32-bit boolean but int. */
+#define TENON_CHECK_MEMBER(type, member, bytes, element, expected) \
+  _Static_assert(sizeof(((type *)0)->member) == (bytes) && \
+     TENON_TYPE_OF(((type *)0)->element) == ((expected) == TENON_B32 ? TENON_I32 : (expected)), \
+     #member " of " #type " does not have the type that its spec gives")
+
+/* The length of `starts`. */
+static inline int64_t tenon_fenceposts(int64_t bins) { return bins < INT64_MAX ? bins + 1 : bins; }
+
+#ifdef __cplusplus
+}
+#endif
+#endif

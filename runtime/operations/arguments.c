@@ -1,0 +1,92 @@
+#include "operations/arguments.h"
+
+#include <inttypes.h>
+
+#include "core/error.h"
+
+tenon_table tenon_slot(const tenon_call *call, int slot) {
+  tenon_table table = {call->arrays, 0};
+  for (int i = 0; i < call->request->count && call->arrays[i].slot <= slot; i++) {
+    if (call->arrays[i].slot < slot)
+      table.columns++;
+    else
+      table.count++;
+  }
+  return table;
+}
+
+tenon_key tenon_key_of(const tenon_call *call, tenon_field *implicit) {
+  *implicit = (tenon_field){.type = call->arrays[0].type};
+  return call->request->key ? *call->request->key : (tenon_key){1, implicit};
+}
+
+tenon_scalars tenon_scalars_of(const tenon_array *a) {
+  return (tenon_scalars){a->data, a->stride, a->n, a->type};
+}
+
+tenon_scalars tenon_field_scalars(const tenon_call *call, const tenon_field *field) {
+  tenon_scalars scalars = tenon_scalars_of(&call->arrays[field->column]);
+  if (scalars.data)
+    scalars.data += field->offset;
+  scalars.type = field->type;
+  return scalars;
+}
+
+tenon_scalars tenon_leading_scalars(const tenon_call *call) {
+  tenon_field implicit;
+  return tenon_field_scalars(call, tenon_key_of(call, &implicit).fields);
+}
+
+tenon_indices tenon_count_of(const tenon_array *a) {
+  return (tenon_indices){a->access == TENON_ABSENT ? NULL : a->data, (int32_t)a->size, 0};
+}
+
+tenon_indices tenon_indices_of(const tenon_call *call, const tenon_array *a) {
+  tenon_indices indices = tenon_count_of(a);
+  indices.origin = call->request->origin;
+  return indices;
+}
+
+const void *tenon_value_of(const tenon_array *a) {
+  return a->access == TENON_ABSENT ? NULL : a->data;
+}
+
+bool tenon_check_length(tenon_call *call, tenon_table table, const tenon_array *like) {
+  for (const tenon_array *a = table.columns; a < table.columns + table.count; a++)
+    if (a->access != TENON_ABSENT && a->n != like->n)
+      return tenon_refuse(
+          call, TENON_ERROR_ARGUMENT, "sizes differ: %s has %" PRId64 " elements and %s %" PRId64,
+          tenon_name_of(call, like).text, like->n, tenon_name_of(call, a).text, a->n);
+  return true;
+}
+
+bool tenon_check_shapes(tenon_call *call, tenon_table a, tenon_table b) {
+  for (int i = 0; i < a.count; i++)
+    if (a.columns[i].size != b.columns[i].size || a.columns[i].planes != b.columns[i].planes)
+      return tenon_refuse(call, TENON_ERROR_ARGUMENT,
+                          "sizes differ: %s and %s hold different numbers of values an element",
+                          tenon_name_of(call, &a.columns[i]).text,
+                          tenon_name_of(call, &b.columns[i]).text);
+  return true;
+}
+
+bool tenon_check_capacity(tenon_call *call, const tenon_array *a, int64_t largest) {
+  if (a->access == TENON_ABSENT || a->size == 8 || largest <= INT32_MAX)
+    return true;
+  return tenon_refuse(call, TENON_ERROR_ARGUMENT,
+                      "%s is 32-bit, too small for %" PRId64 "; use 64-bit integers",
+                      tenon_name_of(call, a).text, largest);
+}
+
+bool tenon_read_bins(tenon_call *call, const tenon_array *starts, const tenon_array *first,
+                     tenon_bins *bins) {
+  if (starts->n < 1)
+    return tenon_refuse(call, TENON_ERROR_ARGUMENT,
+                        "%s needs one entry more than there are bins, but has none",
+                        tenon_name_of(call, starts).text);
+  const int64_t *given = tenon_value_of(first);
+  *bins = (tenon_bins){.keys = tenon_leading_scalars(call),
+                       .first = given ? *given : call->request->origin,
+                       .count = (uint32_t)(starts->n - 1)};
+  return tenon_check_capacity(call, starts, bins->keys.n + call->request->origin);
+}

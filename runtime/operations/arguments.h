@@ -1,0 +1,37 @@
+/* How an operation gets at its arguments, and the checks that several share. */
+#ifndef TENON_ARGUMENTS_H
+#define TENON_ARGUMENTS_H
+
+#include "core/engine.h"
+
+tenon_table tenon_slot(const tenon_call *call, int slot);
+
+static inline const tenon_array *tenon_argument(const tenon_call *call, int slot) {
+  return tenon_slot(call, slot).columns;
+}
+
+/* The request's key or quantity, or else the first array's own elements. */
+tenon_key tenon_key_of(const tenon_call *call, tenon_field *implicit);
+tenon_scalars tenon_field_scalars(const tenon_call *call, const tenon_field *field);
+/* The scalars of the key's first field. */
+tenon_scalars tenon_leading_scalars(const tenon_call *call);
+tenon_scalars tenon_scalars_of(const tenon_array *a);
+
+/* Neither has data if the argument is absent. */
+tenon_indices tenon_indices_of(const tenon_call *call, const tenon_array *a);
+tenon_indices tenon_count_of(const tenon_array *a);
+
+/* Null if the argument is absent. */
+const void *tenon_value_of(const tenon_array *a);
+
+/* Each of these fails the call and returns false if its rule is broken. Absent arrays pass. */
+bool tenon_check_length(tenon_call *call, tenon_table table, const tenon_array *like);
+/* Corresponding columns have equal elements and planes. */
+bool tenon_check_shapes(tenon_call *call, tenon_table a, tenon_table b);
+/* The integer type of `a` can hold `largest`. */
+bool tenon_check_capacity(tenon_call *call, const tenon_array *a, int64_t largest);
+/* Fills in the bins of the key's first field, from the slots of `starts` and `first`. */
+bool tenon_read_bins(tenon_call *call, const tenon_array *starts, const tenon_array *first,
+                     tenon_bins *bins);
+
+#endif

@@ -1,0 +1,234 @@
+/* Sort, order and bin: find the order, then apply it. */
+#include "operations/arguments.h"
+
+typedef struct sort {
+  tenon_call *call;
+  tenon_key key;
+  tenon_reorder_job records;
+  tenon_indices wanted_order; /* no data: the caller did not ask */
+  bool binning;
+  bool refuse_outsiders;
+  tenon_bins bins;
+  tenon_bins sorted_bins; /* where to read the bins once the sort is done */
+} sort;
+
+/* Packs the key's fields from `*next` on into one word, for as long as they fit. */
+static tenon_word take_word(const sort *s, int *next) {
+  tenon_word word = {.bins = s->bins, .starts_with_bin = s->binning && *next == 0};
+  int bits = 0;
+  if (word.starts_with_bin) {
+    bits = 32 - __builtin_clz(s->bins.count | 1);
+    ++*next;
+  }
+  for (; *next < s->key.count && word.count < TENON_WORD_FIELDS; ++*next) {
+    const tenon_field *field = &s->key.fields[*next];
+    const int width = tenon_key_bits(field->type);
+    if (bits + width > 64)
+      break;
+    const tenon_scalars scalars = tenon_field_scalars(s->call, field);
+    word.fields[word.count++] = (tenon_word_field){
+        scalars.data, (uint32_t)scalars.stride, (uint16_t)tenon_size_of(field->type),
+        (uint16_t)width, tenon_ordering_of(field->type, field->descending)};
+    word.field_bits += width;
+    bits += width;
+  }
+  word.size = bits <= 32 ? 4 : 8;
+  return word;
+}
+
+/* Room for the first word of each key, in which a bin call then looks for its offsets. */
+static void *take_leading_words(sort *s, const tenon_word *word) {
+  void *keys = tenon_scratch(s->call, (size_t)(s->records.n * word->size));
+  const tenon_type type = word->size == 4 ? TENON_U32 : TENON_U64;
+  s->sorted_bins =
+      (tenon_bins){{keys, word->size, s->records.n, type}, 0, s->bins.count, word->field_bits};
+  return keys;
+}
+
+/* A 32-bit order that the caller wants serves as the working one. */
+static void take_order(sort *s) {
+  s->records.order = s->wanted_order;
+  if (!s->wanted_order.data || s->wanted_order.size != 4)
+    s->records.order = (tenon_indices){tenon_scratch(s->call, (size_t)s->records.n * 4), 4, 0};
+}
+
+static bool sort_small(sort *s) {
+  tenon_call *call = s->call;
+  if (s->records.n > call->engine->small_limit)
+    return false;
+  tenon_word words[TENON_SMALL_WORDS];
+  tenon_small_job job = {.words = words, .refuse_outsiders = s->refuse_outsiders};
+  for (int next = 0; next < s->key.count; job.word_count++) {
+    if (job.word_count == TENON_SMALL_WORDS)
+      return false;
+    words[job.word_count] = take_word(s, &next);
+  }
+  call->path = "one-block";
+  job.records = s->records;
+  job.records.order = s->wanted_order;
+  job.sorted_keys = s->binning ? take_leading_words(s, words) : NULL;
+  call->engine->sort_small(call, &job);
+  return true;
+}
+
+static tenon_table after_first(tenon_table table) {
+  return (tenon_table){table.columns + 1, table.count - 1};
+}
+
+/* Clamps the job's keys to the bins. Returns false if the bins reach past the key's type. */
+static bool clamp_to_bins(const sort *s, tenon_radix_job *job) {
+  const tenon_ordering *ordering = &job->ordering;
+  const int64_t least = ordering->flip ? -(int64_t)(ordering->flip - 1) - 1 : 0;
+  job->floor = (uint64_t)s->bins.first - (uint64_t)least;
+  job->ceiling = s->bins.count;
+  return s->bins.first >= least && job->floor <= ordering->keep - job->ceiling;
+}
+
+static void apply_order(sort *s) {
+  tenon_call *call = s->call;
+  if (s->records.from.count > 0)
+    call->engine->reorder(call, &s->records);
+  if (s->wanted_order.data && s->wanted_order.data != s->records.order.data)
+    call->engine->convert(call, s->records.order, s->wanted_order, s->records.n);
+}
+
+/* Sorts by a key that is a column of its own, with no pass to extract it. */
+static bool sort_by_column(sort *s) {
+  tenon_call *call = s->call;
+  const tenon_field *field = s->key.fields;
+  const tenon_array *keys = &call->arrays[field->column];
+  if (!call->engine->raw_keys || s->key.count > 1 || !tenon_is_bare_column(keys) ||
+      tenon_key_bits(field->type) != 8 * keys->size)
+    return false;
+  tenon_radix_job job = {.n = keys->n,
+                         .key_size = (int32_t)keys->size,
+                         .keys = keys->data,
+                         .ordering = tenon_ordering_of(field->type, field->descending),
+                         .ceiling = UINT64_MAX};
+  if (s->binning && !clamp_to_bins(s, &job))
+    return false;
+  call->path = "key-column";
+  if (s->refuse_outsiders)
+    call->engine->check_bins(call, &s->bins, true, false);
+  s->sorted_bins = s->bins;
+
+  tenon_reorder_job *rest = &s->records;
+  if (rest->from.count > 0 && field->column == 0 && tenon_is_bare_column(rest->to.columns)) {
+    job.sorted_keys = rest->to.columns->data;
+    rest->from = after_first(rest->from);
+    rest->to = after_first(rest->to);
+  }
+  /* One narrow column rides along with the keys, which is cheaper than a gather. */
+  const bool rides = rest->from.count == 1 && job.sorted_keys &&
+                     tenon_is_bare_column(rest->from.columns) && tenon_is_bare_column(rest->to.columns);
+  if (!s->wanted_order.data && (rest->from.count == 0 || rides)) {
+    job.value_size = rides ? (int32_t)rest->from.columns->size : 0;
+    job.values = rides ? rest->from.columns->data : NULL;
+    job.sorted_values = rides ? rest->to.columns->data : NULL;
+    call->engine->radix(call, &job);
+    return true;
+  }
+  take_order(s);
+  job.value_size = 4;
+  job.sorted_values = rest->order.data;
+  job.origin = (uint32_t)rest->order.origin;
+  rest->is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
+  call->engine->radix(call, &job);
+  apply_order(s);
+  return true;
+}
+
+/* Orders by the words from field `next` on, the least significant first. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each word, and the generator bounds a key's length
+static void order_by_words(sort *s, int next) {
+  tenon_call *call = s->call;
+  const bool leads = next == 0;
+  const tenon_word word = take_word(s, &next);
+  const bool refines = next < s->key.count;
+  if (refines)
+    order_by_words(s, next);
+
+  const tenon_indices order = s->records.order;
+  const bool keeps_keys = leads && s->binning;
+  tenon_radix_job job = {.n = s->records.n,
+                         .key_size = word.size,
+                         .value_size = 4,
+                         .values = refines ? order.data : NULL,
+                         .sorted_values = order.data,
+                         .origin = (uint32_t)order.origin,
+                         .ordering = {.keep = UINT64_MAX},
+                         .ceiling = UINT64_MAX};
+  if (leads && !refines)
+    s->records.is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
+  const size_t mark = call->scratch_used;
+  void *keys = keeps_keys ? take_leading_words(s, &word)
+                          : tenon_scratch(call, (size_t)(job.n * word.size));
+  job.keys = keys;
+  job.sorted_keys = keeps_keys ? keys : NULL;
+  call->engine->extract(call, &word, refines ? order : (tenon_indices){0}, keys, job.n,
+                        s->refuse_outsiders);
+  call->engine->radix(call, &job);
+  if (!keeps_keys)
+    call->scratch_used = mark;
+}
+
+static void run_sort(sort *s) {
+  tenon_call *call = s->call;
+  tenon_field implicit;
+  s->key = tenon_key_of(call, &implicit);
+  s->records.n = call->arrays[0].n;
+  if (s->records.n > 0 && !sort_small(s) && !sort_by_column(s)) {
+    call->path = "records";
+    take_order(s);
+    order_by_words(s, 0);
+    apply_order(s);
+  }
+  s->key = (tenon_key){0};
+}
+
+static bool want_order(sort *s, const tenon_array *order) {
+  tenon_call *call = s->call;
+  s->wanted_order = tenon_indices_of(call, order);
+  return tenon_check_length(call, (tenon_table){order, 1}, call->arrays) &&
+         tenon_check_capacity(call, order, order->n - 1 + call->request->origin);
+}
+
+/* With a separate key array, the keys are just the first column. */
+void tenon_op_sort(tenon_call *call) {
+  const tenon_table all = {call->arrays, call->request->count};
+  sort s = {.call = call, .records = {.from = all, .to = all}};
+  if (tenon_check_length(call, all, call->arrays))
+    run_sort(&s);
+}
+
+void tenon_op_sort_into(tenon_call *call) {
+  sort s = {.call = call, .records = {.from = tenon_slot(call, 0), .to = tenon_slot(call, 1)}};
+  if (tenon_check_length(call, (tenon_table){call->arrays, call->request->count}, call->arrays) &&
+      tenon_check_shapes(call, s.records.from, s.records.to))
+    run_sort(&s);
+}
+
+void tenon_op_order(tenon_call *call) {
+  sort s = {.call = call};
+  if (tenon_check_length(call, tenon_slot(call, 0), call->arrays) &&
+      want_order(&s, tenon_argument(call, 1)))
+    run_sort(&s);
+}
+
+void tenon_op_bin(tenon_call *call) {
+  const tenon_table records = tenon_slot(call, 0);
+  const tenon_array *starts = tenon_argument(call, 1);
+  const tenon_array *kept = tenon_argument(call, 4);
+  sort s = {.call = call,
+            .records = {.from = records, .to = records},
+            .binning = true,
+            .refuse_outsiders = kept->access == TENON_ABSENT};
+  if (!tenon_check_length(call, records, call->arrays) ||
+      !tenon_read_bins(call, starts, tenon_argument(call, 2), &s.bins) ||
+      !want_order(&s, tenon_argument(call, 3)) ||
+      !tenon_check_capacity(call, kept, call->arrays[0].n))
+    return;
+  s.sorted_bins = s.bins;
+  run_sort(&s);
+  call->engine->offsets(call, &s.sorted_bins, tenon_indices_of(call, starts), tenon_count_of(kept));
+}
