@@ -1,0 +1,73 @@
+---@meta
+-- The words of a Tenon spec, for editors that use lua-language-server.
+
+---@class Member
+---@field [integer] Member a fixed extent, in C's order: float32 "stress" [3][2]
+
+---@class Descending
+---@class Extern
+
+---@alias Type fun(name: string): Member
+---@alias Key fun(members: (string|Descending)[]): Key
+---@alias Quantity fun(member: string[]): Quantity
+---@alias Item Member|Key|Quantity|Extern|Item[]|false
+
+--- Declares a record type, which later members can use by its name. List order is layout order.
+---@param name string
+---@return fun(items: Item[]): Type
+function struct(name) end
+
+--- Declares a group of separate arrays that move together.
+---@param name string
+---@return fun(items: Item[])
+function arrays(name) end
+
+--- Something to sort by: the member of this name, or the members in the list that follows.
+---@param name string
+---@return Key
+function key(name) end
+
+--- Something to reduce: the member of this name, or the one in the list that follows.
+---@param name string
+---@return Quantity
+function quantity(name) end
+
+--- A member of a key that sorts from the greatest down.
+---@param path string such as "vel.x"
+---@return Descending
+function descending(path) end
+
+--- A group's member q(nmax, m), with m known at run time.
+---@param member Member
+---@return Member
+function planes(member) end
+
+--- A group's member w(m, n), with m known at run time.
+---@param member Member
+---@return Member
+function rows(member) end
+
+--- Says that the program already defines this struct, in C, in Fortran or in both.
+---@param settings {header: string?, c: string?, module: string?, fortran: string?}
+---@return Extern
+function extern(settings) end
+
+--- Makes another spec's types usable here.
+---@param path string relative to this spec
+function import(path) end
+
+--- The value that `tenon -D name=value` gives, or else the default.
+---@generic T: number|string|boolean
+---@param name string
+---@param default T
+---@return T
+function option(name, default) end
+
+---@type Type, Type
+bool, bool32 = nil, nil
+---@type Type, Type, Type, Type
+int8, int16, int32, int64 = nil, nil, nil, nil
+---@type Type, Type, Type, Type
+uint8, uint16, uint32, uint64 = nil, nil, nil, nil
+---@type Type, Type, Type, Type
+float32, float64, complex64, complex128 = nil, nil, nil, nil

@@ -1,0 +1,76 @@
+-- A spec's layouts and procedures, for people to read.
+local util = require("tenon.util")
+
+local describe = {}
+
+---@param member tenon.Member
+---@return string
+local function member_text(member)
+  local extents = #member.extents > 0 and "[" .. table.concat(member.extents, "][") .. "]" or ""
+  return ("%s %s%s%s"):format(member.type.name, member.name, extents, member.form and " (" .. member.form .. ")" or "")
+end
+
+---@param record tenon.Record
+---@return string[]
+local function layout_lines(record)
+  if record.kind == "group" then
+    return util.extend(
+      { "arrays " .. record.name },
+      util.map(record.members, function(member)
+        return "  " .. member_text(member)
+      end)
+    )
+  end
+  local lines = { ("struct %s: %d bytes, aligned to %d"):format(record.name, record.size, record.align), "  offset   size" }
+  local next_free = 0
+  ---@param offset integer
+  local function pad_to(offset)
+    if offset > next_free then
+      lines[#lines + 1] = ("  %6d %6d  (padding)"):format(next_free, offset - next_free)
+    end
+  end
+  for _, member in ipairs(record.members) do
+    pad_to(member.offset)
+    lines[#lines + 1] = ("  %6d %6d  %s"):format(member.offset, member.size, member_text(member))
+    next_free = member.offset + member.size
+  end
+  pad_to(record.size)
+  return lines
+end
+
+--- One line for each Fortran generic, with the C functions behind it.
+---@param procedures tenon.Procedure[]
+---@return string[]
+local function procedure_lines(procedures)
+  local lines = {}
+  for _, procedure in ipairs(procedures) do
+    local arguments = util.map(procedure.parameters, function(parameter)
+      local argument = parameter.argument
+      local optional = argument.optional or argument.defaulted
+      return not argument.returned and argument[3] ~= "absent" and (optional and "[%s]" or "%s"):format(parameter.name)
+    end)
+    local heading = procedure.generic and ("  %s(%s)"):format(procedure.generic, table.concat(arguments, ", "))
+    if heading and heading ~= lines.heading then
+      lines[#lines + 1] = heading
+    end
+    lines.heading = heading or lines.heading
+    lines[#lines + 1] = procedure.c_name and ("      C: %s[_cached]"):format(procedure.c_name) or nil
+  end
+  return lines
+end
+
+---@param model tenon.Model
+---@return string
+function describe.text(model)
+  local sections = util.map(model.records, function(record)
+    local own = util.map(model.procedures, function(procedure)
+      return procedure.subject == record and procedure
+    end)
+    local lines = util.extend(layout_lines(record), #own > 0 and { "" } or {})
+    return table.concat(util.extend(lines, procedure_lines(own)), "\n")
+  end)
+  sections[#sections + 1] = model.builtin and table.concat(procedure_lines(model.procedures), "\n") or nil
+  return table.concat(sections, "\n\n") .. "\n"
+end
+
+return describe

@@ -1,0 +1,270 @@
+-- Crosses the table of operations with a spec's types, and names what comes out.
+local names = require("tenon.model.names")
+local operations = require("tenon.operations")
+local scalars = require("tenon.scalars")
+local util = require("tenon.util")
+
+---@class tenon.Parameter one array or scalar that a procedure takes
+---@field name string
+---@field slot integer from 0
+---@field argument tenon.Argument
+---@field type tenon.Scalar|tenon.Record
+---@field rank integer 0 for a scalar
+---@field extents integer[]
+---@field count integer
+---@field form "planes"|"rows"|"matrix"|nil
+
+---@class tenon.Procedure
+---@field operation tenon.Operation
+---@field run string
+---@field doc string
+---@field subject tenon.Scalar|tenon.Record
+---@field key tenon.Key?
+---@field form "planes"|"rows"|"matrix"|nil of a scalar of rank 2
+---@field c_name string|false
+---@field generic string|false Fortran's name
+---@field parameters tenon.Parameter[]
+
+local procedures = {}
+
+local MOST_KEYS = 1000
+
+-- What generated procedures use themselves. A group's member of such a name gets an underscore.
+local RESERVED = util.set([[
+  ctx stat errmsg dim args n bins capacity a_length out_length merge present shape size
+  c_loc c_funloc c_null_ptr c_null_char c_bool c_int8_t c_int16_t c_int32_t c_int64_t c_float c_double
+  c_float_complex c_double_complex
+]])
+
+--- One table of types for each way to fill in the row's variable.
+---@param operation tenon.Operation
+---@return table<string, tenon.Scalar>[]
+local function bindings(operation)
+  local variable, selection = next(operation.vary or {})
+  return not variable and { {} }
+    or util.map(scalars.select(selection), function(scalar)
+      return { [variable] = scalar }
+    end)
+end
+
+---@param procedure tenon.Procedure
+---@param word string
+---@param binding table<string, tenon.Scalar>
+---@return tenon.Scalar|tenon.Record
+local function type_of(procedure, word, binding)
+  local value = procedure.key and procedure.key.fields[1].type or procedure.subject
+  if word == "sum" then
+    return scalars.sum_of(value --[[@as tenon.Scalar]])
+  end
+  local meanings = {
+    subject = procedure.subject,
+    value = value,
+    count = scalars.named.int64,
+    integer = scalars.named.int64,
+    truth = scalars.named.bool,
+  }
+  return meanings[word] or binding[word] or scalars.named[word]
+end
+
+---@param procedure tenon.Procedure
+---@param binding table<string, tenon.Scalar>
+---@return tenon.Parameter[]
+local function parameters_of(procedure, binding)
+  local subject, parameters, taken = procedure.subject, {}, util.with(RESERVED, {})
+  for _, argument in ipairs(procedure.operation.args) do
+    taken[argument[1]] = argument[2] ~= "subject" or nil
+  end
+  for slot, argument in ipairs(procedure.operation.args) do
+    local is_scalar = argument[3] == "value" or argument[3] == "result" and not procedure.form
+    local parameter = {
+      name = subject.kind == "scalar" and argument.scalar_name or argument[1],
+      slot = slot - 1,
+      argument = argument,
+      type = type_of(procedure, argument[2], binding),
+      rank = is_scalar and 0 or 1,
+      extents = {},
+      count = 1,
+      form = argument[2] == "subject" and procedure.form or nil,
+    }
+    local columns = { {} }
+    if parameter.type.kind == "group" then
+      columns = util.map(subject.members, function(member)
+        local name = names.fresh(member.name .. (argument[1] == "out" and "_out" or ""), taken)
+        return { name = name, type = member.type, extents = member.extents, count = member.count, form = member.form }
+      end)
+    end
+    for _, column in ipairs(columns) do
+      local expanded = util.with(parameter, column)
+      expanded.rank = expanded.rank + (expanded.form and 1 or #expanded.extents)
+      parameters[#parameters + 1] = expanded
+    end
+  end
+  return parameters
+end
+
+--- The suffix of each scalar that varies, in the order of the arguments.
+---@param procedure tenon.Procedure
+---@param binding table<string, tenon.Scalar>
+---@return string suffixes
+---@return boolean unsigned
+local function suffixes_of(procedure, binding)
+  local suffixes, unsigned, seen = "", false, {}
+  for _, argument in ipairs(procedure.operation.args) do
+    local varied = argument[2] == "subject" and procedure.subject or binding[argument[2]]
+    if varied and varied.kind == "scalar" and not seen[argument[2]] then
+      suffixes, unsigned = suffixes .. "_" .. varied.suffix, unsigned or varied.class == "uint"
+      seen[argument[2]] = true
+    end
+  end
+  return suffixes, unsigned
+end
+
+---@param operation tenon.Operation
+---@param key tenon.Key?
+---@return string
+local function doc_of(operation, key)
+  local paths = util.map(key and key.fields or {}, function(field)
+    return (field.descending and "descending " or "") .. field.path
+  end)
+  return operation.doc .. (key and (key.kind == "key" and " Key: " or " Values: ") .. table.concat(paths, ", ") .. "." or "")
+end
+
+---@param stem string
+---@param operation tenon.Operation
+---@param subject tenon.Scalar|tenon.Record
+---@param key tenon.Key?
+---@param form "planes"|"rows"|"matrix"|nil
+---@return tenon.Procedure[]
+local function instances(stem, operation, subject, key, form)
+  local verb = operation.name .. (key and (key.kind == "key" and "_by_" or "_of_") .. key.name or "") .. (operation.tail or "")
+  local owner = subject.kind == "scalar" and "" or "_" .. subject.name
+  return util.map(bindings(operation), function(binding)
+    local procedure = {
+      operation = operation,
+      run = "tenon_op_" .. (operation.run or operation.name),
+      doc = doc_of(operation, key),
+      subject = subject,
+      key = key,
+      form = form,
+    }
+    local suffixes, unsigned = suffixes_of(procedure, binding)
+    local in_c, in_fortran = operation.c and form ~= "matrix", not unsigned and (form or "matrix") == "matrix"
+    procedure.c_name = in_c and stem .. owner .. "_" .. verb .. (form and "_" .. form or "") .. suffixes
+    procedure.generic = in_fortran and stem .. (subject.kind == "group" and owner or "") .. "_" .. verb
+    procedure.parameters = parameters_of(procedure, binding)
+    return (in_c or in_fortran) and procedure
+  end)
+end
+
+--- The keys or quantities that a record has the operation for; { false } if it needs none.
+---@param operation tenon.Operation
+---@param record tenon.Record
+---@return (tenon.Key|false)[]
+local function occasions(operation, record)
+  local wanted = operation.records
+  if wanted == "type" or wanted == record.kind then
+    return { false }
+  end
+  local keys = { key = record.keys, bins = record.keys, quantity = record.quantities }
+  return util.map(keys[wanted] or {}, function(key)
+    local first = key.fields[1]
+    local suits = wanted == "key" or scalars.is(first.type, operation.scalars) and not first.descending
+    return suits and key
+  end)
+end
+
+--- Reports names that are too long for Fortran, or that two declarations both lead to.
+---@param list tenon.Procedure[]
+---@param records tenon.Record[]
+---@param stem string
+---@param diagnostics tenon.Diagnostics
+local function check_names(list, records, stem, diagnostics)
+  local c, generics, blamed = {}, {}, {}
+  for _, record in ipairs(records) do
+    if util.set("_allocate _free")[record.name:lower():match("^" .. stem:lower() .. "(.*)")] then
+      diagnostics:error(record.place, record.title .. " is named like one of the spec's procedures", record.name)
+    end
+    c[record.name] = { title = record.title }
+    generics[record.name:lower()] = { { title = record.title } }
+  end
+  for _, procedure in ipairs(list) do
+    local key, subject = procedure.key, procedure.subject
+    local culprit = key or subject
+    local title = key and ("%s '%s' of %s"):format(key.kind, key.name, subject.title) or subject.title
+    local claim = { title = title, subject = subject, key = key, operation = procedure.operation }
+    ---@param problem string
+    local function blame(problem)
+      if not blamed[culprit] then
+        diagnostics:error(culprit.place, title .. " " .. problem, culprit.name)
+      end
+      blamed[culprit] = true
+    end
+
+    for _, name in ipairs(procedure.c_name and { procedure.c_name, procedure.c_name .. "_cached" } or {}) do
+      if c[name] then
+        blame(("and %s both lead to the name '%s'"):format(c[name].title, name))
+      end
+      c[name] = claim
+    end
+    local generic = procedure.generic or ""
+    local dummies = util.map(procedure.parameters, function(parameter)
+      return parameter.name
+    end)
+    for _, name in ipairs(util.extend({ generic }, dummies)) do
+      if #name > names.LONGEST then
+        blame(("leads to the name '%s', which %s"):format(name, names.malformed(name)))
+      end
+    end
+    -- Structs share a generic, since their types tell its procedures apart. So does a key that is
+    -- called "key" with sort_by_key, which takes two arrays.
+    local sharers = generic ~= "" and generics[generic:lower()] or {}
+    for _, other in ipairs(sharers) do
+      local both_structs = other.subject and other.subject.kind == "struct" and subject.kind == "struct"
+      local same_kind = other.operation == procedure.operation or not (other.key and key)
+      if not (other.subject and same_kind and (both_structs or other.subject == subject)) then
+        blame(("and %s both lead to the Fortran name '%s'"):format(other.title, generic))
+      end
+    end
+    if #sharers == 0 or sharers[#sharers].title ~= title then
+      generics[generic:lower()] = util.extend(sharers, { claim })
+    end
+  end
+end
+
+---@return tenon.Procedure[]
+local function for_scalars()
+  local list = {}
+  for _, operation in ipairs(operations) do
+    for _, form in ipairs(operation.rank2 and { false, "rows", "planes", "matrix" } or { false }) do
+      for _, scalar in ipairs(scalars.select(operation.scalars or "")) do
+        util.extend(list, instances("tenon", operation, scalar, nil, form or nil))
+      end
+    end
+  end
+  return list
+end
+
+---@param spec tenon.Spec
+---@param records tenon.Record[]
+---@param diagnostics tenon.Diagnostics
+---@return tenon.Procedure[]
+function procedures.derive(spec, records, diagnostics)
+  local list, keys = {}, 0
+  for _, record in ipairs(records) do
+    keys = keys + #record.keys + #record.quantities
+    if keys > MOST_KEYS then
+      diagnostics:error(record.place, ("a spec may have at most %d keys and quantities"):format(MOST_KEYS))
+      break
+    end
+    local sound = not record.imported and #record.members > 0 and (record.kind == "struct" or #record.members <= 64)
+    for _, operation in ipairs(sound and operations or {}) do
+      for _, key in ipairs(occasions(operation, record)) do
+        util.extend(list, instances(spec.stem, operation, record, key or nil))
+      end
+    end
+  end
+  check_names(list, records, spec.stem, diagnostics)
+  return spec.has_scalars and util.extend(for_scalars(), list) or list
+end
+
+return procedures

@@ -1,0 +1,256 @@
+-- Checks each struct and group, and lays it out as a C compiler does.
+local extern = require("tenon.model.extern")
+local keys = require("tenon.model.keys")
+local names = require("tenon.model.names")
+local util = require("tenon.util")
+
+---@class tenon.Member
+---@field name string
+---@field type tenon.Scalar|tenon.Record
+---@field extents integer[] in C's order
+---@field count integer their product
+---@field offset integer
+---@field size integer
+---@field form "planes"|"rows"|"matrix"|nil
+---@field place tenon.Place?
+
+---@class tenon.Record a struct or a group
+---@field kind "struct"|"group"
+---@field name string
+---@field title string as messages name it
+---@field place tenon.Place
+---@field imported boolean
+---@field damaged boolean
+---@field members tenon.Member[]
+---@field named table<string, tenon.Member>
+---@field keys tenon.Key[]
+---@field quantities tenon.Key[]
+---@field extern tenon.Extern
+---@field size integer
+---@field align integer
+---@field leaves integer how many scalar members it has, nested ones too
+---@field depth integer
+---@field interoperable boolean Fortran's type is bind(C), so its layout is certain
+
+local types = {}
+
+local MOST_BYTES = 2 ^ 24
+local MOST_LEAVES = 4096
+local MOST_COLUMNS = 64
+local MOST_TYPES = 256
+local DEEPEST = 16
+local MOST_EXTENTS = { struct = 7, group = 4 }
+
+---@param offset integer
+---@param align integer
+---@return integer
+local function round_up(offset, align)
+  return offset + (-offset) % align
+end
+
+---@param record tenon.Record
+---@param node tenon.Node
+---@param type_of tenon.Scalar|tenon.Record|nil
+---@return string? problem
+local function member_problem(record, node, type_of)
+  local bytes = type_of and type_of.size or 1
+  if not type_of then
+    return "has the type that it is part of"
+  elseif type_of.kind == "group" then
+    return ("has the type '%s', but a group of arrays cannot be a member"):format(type_of.name)
+  elseif node.form and record.kind == "struct" then
+    return ("uses '%s', which only a group of arrays can"):format(node.form)
+  elseif node.form and #node.extents > 0 then
+    return ("uses '%s', so it cannot have a fixed extent too"):format(node.form)
+  elseif #node.extents > MOST_EXTENTS[record.kind] then
+    return ("has more than %d extents"):format(MOST_EXTENTS[record.kind])
+  end
+  for _, extent in ipairs(node.extents) do
+    if type(extent) ~= "number" or extent < 1 or extent % 1 ~= 0 then
+      return "needs extents that are whole numbers, 1 or more"
+    end
+    bytes = bytes * (extent + 0.0)
+  end
+  return bytes > MOST_BYTES and "is larger than the limit of 16 MiB" or nil
+end
+
+---@param record tenon.Record
+---@param node tenon.Node
+---@param type_of tenon.Scalar|tenon.Record
+local function add_member(record, node, type_of)
+  local extents, count = util.map(node.extents, math.floor), 1
+  for _, extent in ipairs(extents) do
+    count = count * extent
+  end
+  ---@type tenon.Member
+  local member = {
+    name = assert(node.name),
+    type = type_of,
+    extents = extents,
+    count = count,
+    offset = round_up(record.size, type_of.align),
+    size = count * type_of.size,
+    form = node.form,
+    place = node.place,
+  }
+  record.members[#record.members + 1] = member
+  record.named[member.name] = member
+  record.size = member.offset + member.size
+  record.align = math.max(record.align, type_of.align)
+  record.leaves = record.leaves + (type_of.leaves or 1)
+  record.depth = math.max(record.depth, (type_of.depth or 0) + 1)
+  record.interoperable = record.interoperable and type_of.interoperable ~= false
+end
+
+--- Reports a name that its list already has, in any letter case.
+---@param seen table<string, string>
+---@param owner string
+---@param what string
+---@param name string
+---@param place tenon.Place
+---@param diagnostics tenon.Diagnostics
+---@return boolean is_new
+local function claim(seen, owner, what, name, place, diagnostics)
+  local other = seen[name:lower()]
+  seen[name:lower()] = other or name
+  if other == name then
+    diagnostics:error(place, ("%s already has a %s '%s'"):format(owner, what, name), name)
+  elseif other then
+    local message = "%s '%s' clashes with '%s' in Fortran, which ignores letter case"
+    diagnostics:error(place, message:format(what, name, other), name)
+  end
+  return not other
+end
+
+---@param record tenon.Record
+---@param items tenon.Node[]
+---@param resolved table<table, tenon.Record>
+---@param diagnostics tenon.Diagnostics
+local function add_members(record, items, resolved, diagnostics)
+  local seen = {}
+  for _, node in ipairs(items) do
+    if node.kind == "member" then
+      local name, declared = assert(node.name), assert(node.type)
+      local type_of = declared.kind == "scalar" and declared --[[@as tenon.Scalar]] or resolved[declared]
+      local problem = member_problem(record, node, type_of)
+      if problem or names.unusable(name) then
+        diagnostics:error(node.place, ("member '%s' %s"):format(name, problem or names.unusable(name)), name)
+      end
+      claim(seen, record.title, "member", name, node.place, diagnostics)
+      if problem then
+        record.damaged = true
+      else
+        add_member(record, node, type_of)
+      end
+    end
+  end
+  record.size = round_up(record.size, record.align)
+end
+
+---@param record tenon.Record
+---@return string?
+local function size_problem(record)
+  if #record.members == 0 then
+    return not record.damaged and "has no members" or nil
+  elseif record.kind == "group" then
+    return #record.members > MOST_COLUMNS and ("has more than %d members"):format(MOST_COLUMNS) or nil
+  elseif record.size > MOST_BYTES then
+    return "is larger than the limit of 16 MiB"
+  elseif record.leaves > MOST_LEAVES then
+    return ("has more than %d members, counting nested ones"):format(MOST_LEAVES)
+  end
+  return record.depth > DEEPEST and ("is nested more than %d deep"):format(DEEPEST) or nil
+end
+
+---@param declaration tenon.Declaration
+---@param spec tenon.Spec
+---@param resolved table<table, tenon.Record>
+---@param diagnostics tenon.Diagnostics
+---@return tenon.Record
+local function check_record(declaration, spec, resolved, diagnostics)
+  local items = declaration.items or {}
+  ---@type tenon.Record
+  local record = {
+    kind = declaration.kind,
+    name = declaration.name,
+    title = ("%s '%s'"):format(declaration.kind == "group" and "arrays" or "struct", declaration.name),
+    place = declaration.place,
+    imported = declaration.place.source ~= spec.source,
+    damaged = declaration.damaged or not (declaration.items or spec.complete),
+    members = {},
+    named = {},
+    keys = {},
+    quantities = {},
+    extern = {},
+    size = 0,
+    align = 1,
+    leaves = 0,
+    depth = 0,
+    interoperable = true,
+  }
+  add_members(record, items, resolved, diagnostics)
+  local problem = size_problem(record)
+  if problem then
+    diagnostics:error(record.place, record.title .. " " .. problem, record.name)
+    record.size, record.leaves, record.depth = 1, 1, 1 -- so that types that hold it are not blamed
+  end
+  local seen = { key = {}, quantity = {} }
+  for _, node in ipairs(items) do
+    if node.kind == "extern" then
+      extern.check(record, node, spec.stem, diagnostics)
+    elseif node.kind ~= "member" then
+      local key = keys.check(record, node, diagnostics)
+      if key and claim(seen[node.kind], record.title, node.kind, key.name, node.place, diagnostics) then
+        table.insert(node.kind == "key" and record.keys or record.quantities, key)
+      end
+    end
+  end
+  return record
+end
+
+---@param spec tenon.Spec
+---@param diagnostics tenon.Diagnostics
+---@return tenon.Record[]
+function types.check(spec, diagnostics)
+  local records, resolved, seen = {}, {}, {}
+  for index, declaration in ipairs(spec.declarations) do
+    local name, place = declaration.name, declaration.place
+    if index > MOST_TYPES then
+      diagnostics:error(place, ("a spec may have at most %d types"):format(MOST_TYPES))
+      break
+    end
+    local problem = names.unusable_for_type(name)
+      or name:lower() == spec.stem:lower() and "is named like the spec's file, and so like its Fortran module"
+    if problem then
+      diagnostics:error(place, ("type '%s' %s"):format(name, problem), name)
+    end
+    local record = check_record(declaration, spec, resolved, diagnostics)
+    resolved[declaration] = record
+    if claim(seen, "the spec", "type", name, place, diagnostics) and not problem then
+      records[#records + 1] = record
+    end
+  end
+  extern.check_distinct(records, diagnostics)
+  return records
+end
+
+---@class tenon.Leaf
+---@field chain tenon.Member[] from the struct's own member down to a scalar one
+---@field offset integer of its first element
+
+--- Every scalar member of a struct, nested ones too. An array of structs counts by its first.
+---@param record tenon.Record
+---@return tenon.Leaf[]
+function types.leaves(record)
+  local leaves = {}
+  for _, member in ipairs(record.members) do
+    local inner = member.type.kind == "scalar" and { { chain = {}, offset = 0 } }
+      or types.leaves(member.type --[[@as tenon.Record]])
+    for _, leaf in ipairs(inner) do
+      leaves[#leaves + 1] = { chain = util.extend({ member }, leaf.chain), offset = member.offset + leaf.offset }
+    end
+  end
+  return leaves
+end
+
+return types

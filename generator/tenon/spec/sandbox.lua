@@ -1,0 +1,146 @@
+-- Runs a spec with the harmless part of Lua's library, and within limits of time and memory.
+local util = require("tenon.util")
+
+local sandbox = {}
+
+local STEP = 16
+local MOST_INSTRUCTIONS = 2e7
+local MOST_KILOBYTES = 32 * 1024
+local LONGEST_STRING = 2 ^ 20
+
+---@param library table
+---@param names string
+---@return table
+local function subset(library, names)
+  local copy = {}
+  for name in pairs(util.set(names)) do
+    copy[name] = library[name]
+  end
+  return copy
+end
+
+---@param length number
+local function check_length(length)
+  if length > LONGEST_STRING then
+    error("a string may hold at most 1 MiB", 3)
+  end
+end
+
+--- No patterns: a hook cannot interrupt a match that takes forever.
+---@return table
+local function string_library()
+  local library = subset(string, "byte char format len lower reverse sub upper")
+  function library.rep(text, count)
+    check_length(math.max(#tostring(text), 1) * (tonumber(count) or 0))
+    return string.rep(text, count)
+  end
+  return library
+end
+
+---@return table
+local function table_library()
+  local library = subset(table, "insert remove sort")
+  library.unpack = table.unpack or rawget(_G, "unpack") -- luacheck: ignore 143
+  function library.concat(list, separator)
+    local length = 0
+    for _, item in ipairs(list) do
+      length = length + #tostring(item) + #tostring(separator or "")
+    end
+    check_length(length)
+    return table.concat(list, separator)
+  end
+  return library
+end
+
+---@param map table
+---@return fun(): any, any
+local function ordered_pairs(map)
+  local keys, index = util.sorted_keys(map), 0
+  return function()
+    index = index + 1
+    return keys[index], map[keys[index]]
+  end
+end
+
+--- A fresh set of the Lua names that a spec may use.
+---@return table<string, any>
+function sandbox.library()
+  local library = subset(_G, "assert error ipairs select tonumber tostring type")
+  library.math = subset(math, "abs ceil floor fmod huge log max min pi sqrt")
+  library.string = string_library()
+  library.table = table_library()
+  library.pairs = ordered_pairs
+  return library
+end
+
+---@param text string
+---@param name string what messages and debug.getinfo call the chunk
+---@param environment table
+---@return function? chunk
+---@return string? problem
+function sandbox.compile(text, name, environment)
+  local set_environment = rawget(_G, "setfenv")
+  if not set_environment then
+    return load(text, "=" .. name, "t", environment)
+  end
+  local chunk, problem = rawget(_G, "loadstring")(text, "=" .. name)
+  return chunk and set_environment(chunk, environment), problem
+end
+
+local string_methods = getmetatable("")
+
+--- Calls the generator's own code from inside a spec, with all the methods of strings.
+---@param f function
+---@return function
+function sandbox.trusted(f)
+  return function(...)
+    local restricted = string_methods.__index
+    string_methods.__index = string
+    local result = f(...)
+    string_methods.__index = restricted
+    return result
+  end
+end
+
+--- Calls a spec's code from the generator's.
+---@param chunk function
+function sandbox.enter(chunk)
+  string_methods.__index = string_library()
+  chunk()
+  string_methods.__index = string
+end
+
+--- Runs `body` within the limits. On an error, `handler` sees the stack as it then was.
+---@param body function
+---@param handler fun(problem: any)
+function sandbox.limit(body, handler)
+  local instructions = 0
+  local allowed = collectgarbage("count") + MOST_KILOBYTES
+  debug.sethook(function()
+    instructions = instructions + STEP
+    if instructions > MOST_INSTRUCTIONS then
+      error("the spec runs too long; is there an endless loop?", 0)
+    end
+    if collectgarbage("count") > allowed then
+      collectgarbage()
+      if collectgarbage("count") > allowed - MOST_KILOBYTES / 2 then
+        error("the spec takes too much memory", 0)
+      end
+    end
+  end, "", STEP)
+  local handled = false
+  local ok, problem = xpcall(body, function(problem)
+    debug.sethook()
+    string_methods.__index = string
+    handler(problem)
+    handled = true
+  end)
+  debug.sethook()
+  string_methods.__index = string
+  -- Lua calls no handler when it has run out of memory itself.
+  if not ok and not handled then
+    handler(problem)
+  end
+end
+
+return sandbox

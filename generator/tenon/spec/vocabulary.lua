@@ -1,0 +1,258 @@
+-- The words of a spec. They record what the spec says; tenon.model checks whether it makes sense.
+local sandbox = require("tenon.spec.sandbox")
+local scalars = require("tenon.scalars")
+local util = require("tenon.util")
+
+---@class tenon.Node
+---@field kind "type"|"member"|"key"|"quantity"|"descending"|"extern"|"mistake"
+---@field place tenon.Place
+---@field name string?
+---@field type tenon.Scalar|tenon.Declaration|nil
+---@field extents any[]?
+---@field form "planes"|"rows"|nil
+---@field parts (string|tenon.Node)[]?
+---@field settings table?
+
+---@class tenon.Declaration
+---@field kind "struct"|"group"
+---@field name string
+---@field place tenon.Place
+---@field items tenon.Node[]?
+---@field damaged boolean? a mistake in it has been reported, so something may be missing
+
+---@class tenon.Reader what the words need from the loader
+---@field diagnostics tenon.Diagnostics
+---@field here fun(): tenon.Place
+---@field declare fun(declaration: tenon.Declaration, handle: table?)
+---@field import fun(path: string)
+---@field option fun(name: string, default: any): any
+---@field use_scalars fun()
+
+local vocabulary = {}
+
+-- A spec holds only empty handles, so it cannot damage a node.
+---@type table<table, tenon.Node>
+local nodes = setmetatable({}, { __mode = "k" })
+
+---@param node tenon.Node
+---@param call (fun(argument: any): any)?
+---@param index (fun(key: any): any)?
+---@return table
+local function handle_for(node, call, index)
+  local function misuse()
+    error(("this %s cannot be used that way; is a comma missing?"):format(node.kind), 0)
+  end
+  local handle = setmetatable({}, {
+    __call = sandbox.trusted(function(_, argument)
+      return (call or misuse)(argument)
+    end),
+    __index = sandbox.trusted(function(_, key)
+      return (index or misuse)(key)
+    end),
+    __newindex = sandbox.trusted(misuse),
+  })
+  nodes[handle] = node
+  return handle
+end
+
+--- Stands in for whatever was wrong, and takes any use, so that later mistakes are found too.
+---@param place tenon.Place
+---@return table
+function vocabulary.mistake(place)
+  local handle
+  local function itself()
+    return handle
+  end
+  handle = handle_for({ kind = "mistake", place = place }, itself, itself)
+  return handle
+end
+
+---@param value any
+---@return string
+local function describe(value)
+  local node = nodes[value]
+  if node then
+    return node.kind == "type" and ("the type '%s' with no name"):format(node.type.name) or "a " .. node.kind
+  end
+  return type(value) == "string" and ("the string '%s'"):format(value) or "a " .. type(value) .. " value"
+end
+
+---@param value any
+---@return boolean
+local function is_list(value)
+  return type(value) == "table" and not nodes[value]
+end
+
+--- Nested lists are spliced in, and nil and false left out, so that a spec can compute its items.
+---@param list table
+---@param items any[]
+---@param stray fun(key: any)
+---@return any[] items
+local function flatten(list, items, stray)
+  for _, key in ipairs(util.sorted_keys(list)) do
+    if type(key) ~= "number" then
+      stray(key)
+    elseif is_list(list[key]) then
+      flatten(list[key], items, stray)
+    else
+      items[#items + 1] = list[key] or nil
+    end
+  end
+  return items
+end
+
+---@param reader tenon.Reader
+---@return table<string, any> words
+function vocabulary.words(reader)
+  ---@param message string
+  ---@param culprit any
+  ---@return table
+  local function refuse(message, culprit)
+    if (nodes[culprit] or {}).kind ~= "mistake" then
+      reader.diagnostics:error(reader.here(), message)
+    end
+    return vocabulary.mistake(reader.here())
+  end
+
+  ---@param word string
+  ---@param make fun(name: string): any
+  ---@return fun(name: any): any
+  local function named(word, make)
+    return function(name)
+      if type(name) ~= "string" then
+        return refuse(("'%s' takes a name in quotes, not %s"):format(word, describe(name)), name)
+      end
+      return make(name)
+    end
+  end
+
+  --- The strings and nodes of a list in braces, and whether all of it was sound.
+  ---@param owner string
+  ---@param place tenon.Place
+  ---@param list any
+  ---@param allowed table<string, boolean>
+  ---@param expected string
+  ---@return any[] items
+  ---@return boolean sound
+  local function read_list(owner, place, list, allowed, expected)
+    local sound = true
+    local function complain(what, at, word)
+      sound = false
+      reader.diagnostics:error(at, ("%s takes %s, not %s"):format(owner, expected, what), word)
+    end
+    if not is_list(list) then
+      complain(describe(list) .. " outside braces", place)
+      return {}, false
+    end
+    local spanning = util.with(place, { spans_lines = true })
+    local values = flatten(list, {}, function(key)
+      complain(("'%s = ...'"):format(tostring(key)), spanning, tostring(key))
+    end)
+    local items = util.map(values, function(value)
+      local node = nodes[value]
+      if allowed[node and node.kind or type(value)] then
+        return node or value
+      elseif node and node.kind == "mistake" then
+        sound = false
+      else
+        local word = node and node.kind == "type" and node.type.name or type(value) == "string" and value or nil
+        complain(describe(value), node and node.kind ~= "type" and node.place or spanning, word)
+      end
+    end)
+    return items, sound
+  end
+
+  ---@param node tenon.Node
+  ---@return table
+  local function member_handle(node)
+    return handle_for(node, nil, function(extent)
+      if (nodes[extent] or {}).kind == "mistake" then
+        return extent
+      end
+      local extents = util.extend(util.extend({}, node.extents), { extent == nil and "nil" or extent })
+      return member_handle(util.with(node, { extents = extents }))
+    end)
+  end
+
+  ---@param of tenon.Scalar|tenon.Declaration
+  ---@return table
+  local function type_handle(of)
+    return handle_for(
+      { kind = "type", type = of, place = reader.here() },
+      named(of.name, function(name)
+        return member_handle({ kind = "member", name = name, type = of, extents = {}, place = reader.here() })
+      end)
+    )
+  end
+
+  local words = {}
+  for _, scalar in ipairs(scalars.list) do
+    words[scalar.name] = type_handle(scalar)
+  end
+
+  for word, kind in pairs({ struct = "struct", arrays = "group" }) do
+    words[word] = named(word, function(name)
+      ---@type tenon.Declaration
+      local declaration = { kind = kind, name = name, place = reader.here() }
+      local handle = type_handle(declaration)
+      reader.declare(declaration, handle)
+      return sandbox.trusted(function(list)
+        local allowed = util.set("member key quantity extern")
+        local owner = ("%s '%s'"):format(word, name)
+        local items, sound = read_list(owner, declaration.place, list, allowed, "members, keys and quantities")
+        declaration.items, declaration.damaged = items, not sound
+        return handle
+      end)
+    end)
+  end
+
+  for _, word in ipairs({ "key", "quantity" }) do
+    words[word] = named(word, function(name)
+      local node = { kind = word, name = name, place = reader.here() }
+      return handle_for(node, function(list)
+        local allowed = util.set(word == "key" and "string descending" or "string")
+        local parts, sound = read_list(("%s '%s'"):format(word, name), node.place, list, allowed, "names of members")
+        node.parts = parts
+        return sound and handle_for(node) or vocabulary.mistake(node.place)
+      end)
+    end)
+  end
+
+  words.descending = named("descending", function(name)
+    return handle_for({ kind = "descending", name = name, place = reader.here() })
+  end)
+
+  for _, form in ipairs({ "planes", "rows" }) do
+    words[form] = function(member)
+      local node = nodes[member]
+      if not node or node.kind ~= "member" or node.form then
+        return refuse(("'%s' takes one member, as in %s(float64 \"q\")"):format(form, form), member)
+      end
+      return member_handle(util.with(node, { form = form }))
+    end
+  end
+
+  function words.extern(settings)
+    if not is_list(settings) then
+      return refuse("'extern' takes settings in braces, not " .. describe(settings), settings)
+    end
+    return handle_for({ kind = "extern", settings = util.with(settings, {}), place = reader.here() })
+  end
+
+  function words.option(name, default)
+    if type(name) ~= "string" or not util.set("number string boolean")[type(default)] then
+      return refuse("'option' takes a name and a default, as in option(\"dims\", 3)")
+    end
+    return reader.option(name, default)
+  end
+
+  words.import = named("import", reader.import)
+  words.scalar_routines = reader.use_scalars
+
+  for name, word in pairs(words) do
+    words[name] = type(word) == "function" and sandbox.trusted(word) or word
+  end
+  return words
+end
+
+return vocabulary

@@ -1,0 +1,166 @@
+-- What the header, the C source and the CUDA source show.
+local model_of = require("tenon.model")
+local names = require("tenon.model.names")
+local types = require("tenon.model.types")
+local util = require("tenon.util")
+
+local c = {}
+
+--- The struct's tag, not its typedef, which a member or a parameter of the same name would hide.
+---@param of tenon.Scalar|tenon.Record
+---@return string
+function c.type(of)
+  return of.kind == "scalar" and of.c or of.extern.c or "struct " .. of.name
+end
+
+--- The leaf's path, through the first element of each array of structs.
+---@param leaf tenon.Leaf
+---@return string
+function c.leaf_path(leaf)
+  local steps = util.map(leaf.chain, function(member, depth)
+    return member.name .. ("[0]"):rep(depth < #leaf.chain and #member.extents or 0)
+  end)
+  return table.concat(steps, ".")
+end
+
+---@param record tenon.Record
+---@return table
+local function struct_view(record)
+  local is_extern = record.extern.c ~= nil
+  return {
+    name = record.name,
+    type = c.type(record),
+    size = record.size,
+    defined_here = not is_extern,
+    guard = ("TENON_TYPE_%s_%s"):format(record.name, util.fingerprint(model_of.layout_text(record))),
+    members = util.map(record.members, function(member)
+      local extents = #member.extents > 0 and "[" .. table.concat(member.extents, "][") .. "]" or ""
+      return { name = member.name, offset = member.offset, declaration = c.type(member.type) .. " " .. member.name .. extents }
+    end),
+    extern_leaves = util.map(is_extern and types.leaves(record) or {}, function(leaf)
+      local member = leaf.chain[#leaf.chain]
+      local path = c.leaf_path(leaf)
+      local element = path .. ("[0]"):rep(#member.extents)
+      return { path = path, element = element, offset = leaf.offset, size = member.size, type = member.type }
+    end),
+  }
+end
+
+---@class tenon.CParameter
+---@field names string[]
+---@field declarations string[]
+---@field view string builds its tenon_array
+
+---@param parameter tenon.Parameter
+---@param length string
+---@param taken table<string, boolean>
+---@return tenon.CParameter
+local function parameter_view(parameter, length, taken)
+  local argument, name = parameter.argument, parameter.name
+  local by_value = argument[3] == "value"
+  local pointee = (argument[3] == "read" and "const " or "") .. c.type(parameter.type)
+  local access = "TENON_" .. argument[3]:upper()
+  local own = { name }
+  local declarations = { pointee .. (by_value and " " or " *") .. name }
+  for _, extent in ipairs(({ planes = { "_leading", "_m" }, rows = { "_m" } })[parameter.form] or {}) do
+    own[#own + 1] = names.fresh(name .. extent, taken)
+    declarations[#own] = "int64_t " .. own[#own]
+  end
+  local arguments = {
+    parameter.slot,
+    argument.optional and ("%s ? %s : TENON_ABSENT"):format(name, access) or access,
+    parameter.type.tag or "TENON_RECORD",
+    by_value and "&" .. name or name,
+    by_value and "sizeof " .. name or "sizeof *" .. name,
+    parameter.rank == 0 and 1 or length,
+    own[2] or #parameter.extents > 0 and parameter.count or nil,
+    own[3],
+  }
+  local shape = parameter.form or #parameter.extents > 0 and "rows" or "vector"
+  return { names = own, declarations = declarations, view = ("tenon_%s(%s)"):format(shape, table.concat(arguments, ", ")) }
+end
+
+--- Renames parameters that would hide a type.
+---@param procedure tenon.Procedure
+---@param typedefs table<string, boolean>
+---@return tenon.Parameter[] parameters
+---@return table<string, boolean> taken
+local function distinct_parameters(procedure, typedefs)
+  local taken = {}
+  for name in pairs(typedefs) do
+    taken[name:lower()] = true
+  end
+  for _, parameter in ipairs(procedure.parameters) do
+    taken[parameter.name:lower()] = true
+  end
+  local parameters = util.map(procedure.parameters, function(parameter)
+    return typedefs[parameter.name] and util.with(parameter, { name = names.fresh(parameter.name, taken) }) or parameter
+  end)
+  return parameters, taken
+end
+
+---@param procedure tenon.Procedure
+---@param model tenon.Model
+---@param typedefs table<string, boolean>
+---@return table
+local function function_view(procedure, model, typedefs)
+  local parameters, taken = distinct_parameters(procedure, typedefs)
+  local by_argument, views, shown, components = {}, {}, {}, nil
+  for index, parameter in ipairs(parameters) do
+    local argument = parameter.argument
+    local length = argument[3] == "result" and components or argument.length or "n"
+    local view = parameter_view(parameter, length, taken)
+    components = components or view.names[2] and view.names[#view.names]
+    by_argument[argument[1]] = util.extend(by_argument[argument[1]] or {}, { view })
+    views[index], shown[index] = view.view, parameter.name
+  end
+  local declarations, arguments = {}, {}
+  for _, word in ipairs(util.words(procedure.operation.c --[[@as string]])) do
+    for _, view in ipairs(by_argument[word] or { { names = { word }, declarations = { "int64_t " .. word } } }) do
+      util.extend(declarations, view.declarations)
+      util.extend(arguments, view.names)
+    end
+  end
+  return {
+    name = procedure.c_name,
+    doc = procedure.doc,
+    run = procedure.run,
+    signature = ("%s(%s)"):format(procedure.c_name, table.concat(shown, ",")),
+    key = procedure.key and ("&tenon_keys[%d]"):format(model.key_index[procedure.key]) or "NULL",
+    parameters = declarations,
+    arguments = arguments,
+    arrays = views,
+  }
+end
+
+---@param model tenon.Model
+---@return table
+function c.view(model)
+  local headers, typedefs = {}, {}
+  for _, record in ipairs(model.structs) do
+    if record.extern.header then
+      headers[record.extern.header] = headers[record.extern.header] or record
+    end
+    typedefs[record.extern.c or record.name] = true
+  end
+  return {
+    stem = model.stem,
+    builtin = model.builtin,
+    headers = util.map(model.structs, function(record)
+      return headers[record.extern.header] == record and record.extern.header
+    end),
+    structs = util.map(model.structs, struct_view),
+    keys_function = model.keys_function,
+    keys = util.map(model.keys, function(key)
+      local fields = util.map(key.fields, function(field)
+        return ("{%d, %d, %s, %s}"):format(field.column, field.offset, field.type.tag, tostring(field.descending))
+      end)
+      return { name = key.name, kind = key.kind, count = #fields, fields = fields }
+    end),
+    functions = util.map(model.procedures, function(procedure)
+      return procedure.c_name and function_view(procedure, model, typedefs)
+    end),
+  }
+end
+
+return c

@@ -1,0 +1,126 @@
+-- How the Fortran source declares a spec's types, and checks those that it cannot vouch for.
+local types = require("tenon.model.types")
+local util = require("tenon.util")
+
+local fortran_types = {}
+
+--- Generated code knows each struct by a name that no dummy argument or intrinsic can clash with.
+---@param record tenon.Record
+---@return string
+function fortran_types.alias(record)
+  return "tenon_t_" .. (#record.name <= 48 and record.name or util.fingerprint(record.name))
+end
+
+---@param of tenon.Scalar|tenon.Record
+---@return string
+function fortran_types.type(of)
+  return of.kind == "scalar" and of.fortran or ("type(%s)"):format(fortran_types.alias(of --[[@as tenon.Record]]))
+end
+
+---@param extents integer[] in C's order
+---@return integer[]
+function fortran_types.reversed(extents)
+  return util.map(extents, function(_, index)
+    return extents[#extents + 1 - index]
+  end)
+end
+
+---@param items (string|integer)[]
+---@return string
+function fortran_types.subscripts(items)
+  return #items > 0 and "(" .. table.concat(items, ", ") .. ")" or ""
+end
+
+---@param rank integer
+---@return string
+function fortran_types.deferred(rank)
+  return fortran_types.subscripts(util.words((": "):rep(rank)))
+end
+
+--- The leaf in the variable `probe`, through the first element of each array of structs.
+---@param leaf tenon.Leaf
+---@param bounds_known boolean
+---@return string
+local function leaf_path(leaf, bounds_known)
+  local path = "probe"
+  for depth, member in ipairs(leaf.chain) do
+    local whole = path .. "%" .. member.name
+    local first = util.map(depth < #leaf.chain and member.extents or {}, function(_, dimension)
+      return bounds_known and 1 or ("lbound(%s, %d)"):format(whole, dimension)
+    end)
+    path = whole .. fortran_types.subscripts(first)
+  end
+  return path
+end
+
+---@param record tenon.Record
+---@return table[]
+function fortran_types.leaves(record)
+  return util.map(types.leaves(record), function(leaf, index)
+    local member = leaf.chain[#leaf.chain]
+    return {
+      index = index,
+      name = member.name,
+      path = leaf_path(leaf, record.interoperable),
+      offset = leaf.offset,
+      type = member.type.fortran,
+      deferred = fortran_types.deferred(#member.extents),
+      extents = fortran_types.reversed(member.extents),
+    }
+  end)
+end
+
+---@param record tenon.Record
+---@return string
+function fortran_types.checker(record)
+  return (fortran_types.alias(record):gsub("^tenon_t_", "tenon_check_"))
+end
+
+--- The module and name under which a program finds the type.
+---@param record tenon.Record
+---@param own_module string
+---@return table
+function fortran_types.import(record, own_module)
+  return {
+    module = record.extern.module or own_module,
+    name = record.extern.fortran or record.name,
+    alias = fortran_types.alias(record),
+  }
+end
+
+---@param model tenon.Model
+---@return table
+function fortran_types.view(model)
+  local view = { externs = {}, defined = {}, imports = {}, checked = {} }
+  for _, record in ipairs(model.structs) do
+    local import = fortran_types.import(record, "tenon_types_" .. model.stem)
+    table.insert(view.imports, import)
+    if record.extern.module then
+      table.insert(view.externs, import)
+    else
+      table.insert(view.defined, {
+        name = record.name,
+        interoperable = record.interoperable,
+        members = util.map(record.members, function(member)
+          local of = member.type
+          return {
+            type = of.kind == "struct" and not of.extern.module and ("type(%s)"):format(of.name) or fortran_types.type(of),
+            name = member.name .. fortran_types.subscripts(fortran_types.reversed(member.extents)),
+          }
+        end),
+      })
+    end
+    if not record.interoperable then
+      table.insert(view.checked, {
+        name = import.name,
+        alias = import.alias,
+        checker = fortran_types.checker(record),
+        size = record.size,
+        leaves = fortran_types.leaves(record),
+      })
+    end
+  end
+  return view
+end
+
+return fortran_types

@@ -1,0 +1,60 @@
+-- Breaks the long lines of generated source.
+local wrap = {}
+
+---@class tenon.Syntax
+---@field width integer
+---@field comment string how a comment line starts
+---@field verbatim string matches lines that must stay whole
+---@field continuation string ends a line that goes on
+
+---@type table<string, tenon.Syntax>
+local SYNTAX = {
+  c = { width = 100, comment = "//", verbatim = "^#", continuation = "" },
+  fortran = { width = 132, comment = "!", verbatim = "^%s*!dir%$", continuation = " &" },
+}
+
+--- The last place up to `limit`, outside strings, after which the line may break.
+---@param line string
+---@param from integer
+---@param limit integer
+---@return integer?
+local function break_point(line, from, limit)
+  local quoted, best, rank = false, nil, 0
+  for i = from, #line - 1 do
+    local char = line:sub(i, i)
+    quoted = quoted ~= (char == '"')
+    -- After a comma reads best, unless that leaves the line half empty.
+    local here = char == " " and (line:sub(i - 1, i - 1) == "," and i > limit / 2 and 3 or 2) or char:find("[%%(]") and 1
+    if i > limit and best then
+      break
+    elseif here and not quoted and here >= rank then
+      best, rank = i, here
+    end
+  end
+  return best
+end
+
+---@param lines string[]
+---@param language "c"|"fortran"
+---@return string text
+function wrap.join(lines, language)
+  local syntax, out = SYNTAX[language], {}
+  for _, line in ipairs(lines) do
+    local indent = line:match("^%s*")
+    local is_comment = line:sub(#indent + 1, #indent + #syntax.comment) == syntax.comment
+    local lead = indent .. (is_comment and syntax.comment .. " " or "    ")
+    local ending = is_comment and "" or syntax.continuation
+    while #line > syntax.width and not line:find(syntax.verbatim) do
+      local at = break_point(line, #lead + 1, syntax.width - #ending)
+      if not at then
+        break
+      end
+      out[#out + 1] = line:sub(1, at):gsub(" $", "") .. ending
+      line = lead .. line:sub(at + 1)
+    end
+    out[#out + 1] = line
+  end
+  return table.concat(out, "\n") .. "\n"
+end
+
+return wrap
