@@ -1,0 +1,118 @@
+# Generates, builds, tests and installs each spec: those in this folder and those in -Dspecs=.
+spec_paths = {'tenon': meson.current_source_dir() / 'tenon.lua'}
+found = run_command('find', meson.current_source_dir(), '-maxdepth', '1', '-name', '[!.]*.lua', check: true)
+foreach path : found.stdout().strip().split('\n') + get_option('specs')
+  # A relative path starts at the project that is being built.
+  path = meson.global_source_root() / fs.expanduser(path)
+  stem = fs.stem(path)
+  assert(fs.is_file(path), 'There is no spec at ' + path)
+  assert(
+    fs.is_samepath(spec_paths.get(stem, path), path),
+    'Two specs are called @0@: @1@ and @2@'.format(stem, spec_paths.get(stem, ''), path),
+  )
+  spec_paths += {stem: path}
+endforeach
+
+spec_settings = {}
+foreach setting : get_option('spec_options')
+  stem = setting.split(':')[0]
+  assert(stem in spec_paths, 'spec_options takes STEM:NAME=VALUE for a spec that is built, not ' + setting)
+  spec_settings += {stem: spec_settings.get(stem, []) + ['-D', (':' + setting).replace(':' + stem + ':', '')]}
+endforeach
+
+fortran_dir = get_option('datadir') / 'tenon/fortran'
+module_dir = get_option('libdir') / 'tenon/modules'
+shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath,${libdir}']
+spec_deps = {}
+
+# test_specs are built like the rest, but not installed.
+foreach stem, path : spec_paths + test_specs
+  is_builtin = stem == 'tenon'
+  is_installed = stem in spec_paths
+  outputs = []
+  foreach suffix : generated_suffixes
+    outputs += stem + suffix
+  endforeach
+
+  if lua.found()
+    command = generate + spec_settings.get(stem, [])
+    inputs = path
+  else
+    assert(fs.is_file('../generated' / outputs[0]), 'Building @0@ needs Lua, 5.1 to 5.5'.format(path))
+    command = ['cp', '@INPUT@', '@OUTDIR@']
+    inputs = []
+    foreach output : outputs
+      inputs += '../generated' / output
+    endforeach
+  endif
+  sources = custom_target(
+    stem + '-sources',
+    input: inputs,
+    output: outputs,
+    command: command,
+    depfile: stem + '.d',
+    install: is_installed,
+    install_dir: [get_option('includedir') / 'tenon', false, false, fortran_dir, fortran_dir, fortran_dir],
+  )
+
+  # An extern type's header may lie beside its spec.
+  user_includes = is_installed and not is_builtin ? ['-idirafter', fs.parent(path)] : []
+  library_sources = [sources[0], sources[1]]
+  library_sources += has_cuda ? [sources[2]] : []
+  library_sources += has_fortran ? [sources[3]] : []
+  library_sources += has_fortran and is_builtin ? runtime_fortran : []
+  base = is_builtin ? declare_dependency(link_args: system_link_args) : spec_deps['tenon']
+  spec_library = library(
+    stem,
+    library_sources,
+    objects: is_builtin ? runtime.extract_all_objects(recursive: false) : [],
+    include_directories: public_includes,
+    dependencies: base,
+    c_args: user_includes,
+    # The wrappers do no work, so optimising them only slows the build.
+    override_options: ['optimization=1'],
+    link_language: link_language,
+    build_by_default: is_installed,
+    install: is_installed,
+    install_rpath: '$ORIGIN',
+  )
+  spec_dep = declare_dependency(
+    sources: sources[0],
+    include_directories: [public_includes, include_directories('.')],
+    link_with: spec_library,
+    dependencies: base,
+  )
+  spec_deps += {stem: spec_dep}
+
+  if has_fortran
+    program = executable(
+      stem + '-test',
+      sources[4],
+      sources[5],
+      dependencies: spec_dep,
+      c_args: user_includes,
+      override_options: ['optimization=0'],
+      link_language: 'fortran',
+      build_by_default: false,
+    )
+    foreach engine : ['cpu', 'gpu']
+      test('spec ' + stem + ' ' + engine, program, args: engine, suite: engine, timeout: 300)
+    endforeach
+  endif
+
+  if is_installed
+    meson.override_dependency(stem, spec_dep)
+    pkgconfig.generate(
+      name: stem,
+      description: 'Sorts, bins, filters and reductions from ' + fs.name(path),
+      subdirs: 'tenon',
+      requires: is_builtin ? [] : ['tenon = ' + meson.project_version()],
+      libraries: ['-L${libdir}', '-l' + stem] + (is_builtin ? shared_link_args + system_link_args : []),
+      extra_cflags: is_builtin and has_fortran ? ['-I${prefix}' / module_dir] : [],
+      variables: {'fortran_sources': '${prefix}' / fortran_dir, 'generator': '${prefix}' / get_option('bindir') / 'tenon'},
+    )
+    if has_fortran
+      meson.add_install_script(files('../packaging/install-modules'), spec_library, module_dir)
+    endif
+  endif
+endforeach

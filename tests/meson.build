@@ -1,0 +1,61 @@
+harness = static_library(
+  'harness',
+  'runtime/harness.c',
+  c_args: '-D_GNU_SOURCE',
+  dependencies: spec_deps['tenon'],
+  build_by_default: false,
+)
+
+runtime_tests = {}
+foreach name : ['bins', 'contexts', 'groups', 'moves', 'records', 'scalars', 'sums']
+  runtime_tests += {name: ['runtime/test_' + name + '.c', ['cpu', 'gpu']]}
+endforeach
+if has_cuda
+  runtime_tests += {'streams': ['runtime/test_streams.cu', ['gpu']]}
+endif
+
+foreach name, row : runtime_tests
+  program = executable(
+    'test_' + name,
+    row[0],
+    link_with: harness,
+    dependencies: spec_deps['test_records'],
+    override_options: ['optimization=1'],
+    link_language: link_language,
+    build_by_default: false,
+  )
+  foreach engine : row[1]
+    test(name + ' ' + engine, program, args: engine, suite: engine, timeout: 600)
+  endforeach
+endforeach
+
+on_engine = executable(
+  'on_engine',
+  'on_engine.c',
+  c_args: '-D_GNU_SOURCE',
+  dependencies: spec_deps['tenon'],
+  link_language: link_language,
+  build_by_default: false,
+)
+
+checks = static_library('checks', 'fortran/checks.F90', build_by_default: false)
+foreach name, specs : {'calls': ['test_names', 'test_records'], 'known_answers': ['sample']}
+  uses = []
+  foreach stem : specs
+    uses += spec_deps[stem]
+  endforeach
+  program = executable(
+    name,
+    'fortran' / name + '.F90',
+    link_with: checks,
+    dependencies: uses,
+    override_options: ['optimization=1'],
+    link_language: 'fortran',
+    build_by_default: false,
+  )
+  foreach engine : ['cpu', 'gpu']
+    test('fortran ' + name + ' ' + engine, on_engine, args: [engine, program], suite: engine, timeout: 300)
+  endforeach
+endforeach
+
+subdir('bench')

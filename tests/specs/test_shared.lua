@@ -1,0 +1,1 @@
+struct "point" { float64 "x", float64 "y", float64 "z", key "x" }
