@@ -14,6 +14,7 @@ project(
     'cuda_std=c++17',
     'fortran_std=f2018',
     'libdir=lib',
+    'pkgconfig.relocatable=true',
   ],
 )
 
@@ -74,6 +75,7 @@ if builds_tests
   subdir('tests/specs')
 endif
 subdir('specs')
+subdir('packaging')
 if builds_tests
   subdir('tests')
   subdir('examples')

@@ -1,4 +1,5 @@
-/* Assembles a CSR matrix from unordered COO entries with repeats, and checks it against a dense one. */
+/* Assembles a CSR matrix from unordered COO entries with repeats, and checks it against a dense
+ * one. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,7 +30,8 @@ static void make_entries(void) {
 static int64_t assemble(tenon_context *ctx) {
   int64_t nonzeros = 0;
   must(tenon_sort_by_key_i64_f64_cached(ctx, places, values, ENTRIES));
-  must(tenon_sum_by_key_i64_f64_cached(ctx, places, values, unique_places, csr_values, ENTRIES, ENTRIES, &nonzeros));
+  must(tenon_sum_by_key_i64_f64_cached(ctx, places, values, unique_places, csr_values, ENTRIES,
+                                       ENTRIES, &nonzeros));
   for (int64_t i = 0; i < nonzeros; i++) {
     rows[i] = (int32_t)(unique_places[i] / COLUMNS);
     columns[i] = (int32_t)(unique_places[i] % COLUMNS);

@@ -30,7 +30,7 @@ foreach name : ['filter', 'indices', 'keys', 'reduce', 'scan', 'segments']
 endforeach
 
 if has_cuda
-  runtime_sources += files('gpu/bundle.cu', 'gpu/device.c', 'gpu/move.cu', 'gpu/radix.cu', 'gpu/small_sort.cu')
+  runtime_sources += files('gpu/bundle.cu', 'gpu/device.c', 'gpu/move.cu', 'gpu/radix.cu', 'gpu/resident_sort.cu', 'gpu/small_sort.cu')
 else
   runtime_sources += files('cpu/no_device.c')
 endif

@@ -24,6 +24,7 @@ fortran_dir = get_option('datadir') / 'tenon/fortran'
 module_dir = get_option('libdir') / 'tenon/modules'
 shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath,${libdir}']
 spec_deps = {}
+installed_libraries = []
 
 # test_specs are built like the rest, but not installed.
 foreach stem, path : spec_paths + test_specs
@@ -101,6 +102,7 @@ foreach stem, path : spec_paths + test_specs
   endif
 
   if is_installed
+    installed_libraries += spec_library
     meson.override_dependency(stem, spec_dep)
     pkgconfig.generate(
       name: stem,

@@ -1,3 +1,6 @@
+# Tests run side by side, so idle OpenMP threads must not spin.
+add_test_setup('default', env: {'OMP_WAIT_POLICY': 'passive'}, is_default: true)
+
 harness = static_library(
   'harness',
   'runtime/harness.c',
@@ -56,6 +59,24 @@ foreach name, specs : {'calls': ['test_names', 'test_records'], 'known_answers':
   foreach engine : ['cpu', 'gpu']
     test('fortran ' + name + ' ' + engine, on_engine, args: [engine, program], suite: engine, timeout: 300)
   endforeach
+endforeach
+
+foreach name : ['diagnostics', 'command', 'output', 'docs']
+  test(name, lua, args: [files('generator' / name + '.lua'), meson.project_source_root(), lua.full_path()], suite: 'generator', timeout: 120)
+endforeach
+
+run_target('refresh-generated', command: [files('refresh-generated'), meson.project_source_root(), lua.full_path()])
+
+foreach name : ['coexist', 'flang', 'installed', 'subproject']
+  test(
+    name,
+    find_program('projects' / name + '.sh'),
+    args: [meson.project_source_root(), meson.project_build_root()],
+    depends: installed_libraries,
+    suite: 'projects',
+    timeout: 900,
+    priority: 1,
+  )
 endforeach
 
 subdir('bench')

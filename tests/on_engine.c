@@ -1,4 +1,5 @@
-/* Usage: on_engine ENGINE PROGRAM runs a program with TENON_ENGINE set, or skips it for lack of a GPU. */
+/* Usage: on_engine ENGINE PROGRAM runs a program with TENON_ENGINE set, or skips it for lack of a
+ * GPU. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -21,7 +21,8 @@ local function layout_lines(record)
       end)
     )
   end
-  local lines = { ("struct %s: %d bytes, aligned to %d"):format(record.name, record.size, record.align), "  offset   size" }
+  local lines =
+    { ("struct %s: %d bytes, aligned to %d"):format(record.name, record.size, record.align), "  offset   size" }
   local next_free = 0
   ---@param offset integer
   local function pad_to(offset)

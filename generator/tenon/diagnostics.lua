@@ -17,6 +17,8 @@ local util = require("tenon.util")
 ---@field word string? what to underline
 ---@field hint string?
 ---@field rank integer
+---@field line integer?
+---@field column integer?
 
 ---@class tenon.Diagnostics
 ---@field mistakes tenon.Mistake[]
@@ -103,14 +105,11 @@ local function locate(mistake)
     return place.line, nil
   end
   local escaped = word:gsub("%p", "%%%0"):gsub("%z", "%%z")
-  for line = place.line, math.min(place.line + 40, #place.source.lines) do
+  for line = place.line, math.min(place.line + (place.spans_lines and 40 or 0), #place.source.lines) do
     local text = place.source.lines[line]:sub(1, LONGEST_LINE)
-    local column = text:match("^.*[\"']()" .. escaped .. "[\"']")
-    if line == place.line or mistake.place.spans_lines then
-      column = column or text:match("()%f[%w_]" .. escaped .. "%f[^%w_]")
-      if column then
-        return line, column
-      end
+    local column = text:match("^.*[\"']()" .. escaped .. "[\"']") or text:match("()%f[%w_]" .. escaped .. "%f[^%w_]")
+    if column then
+      return line, column
     end
   end
   return place.line, nil
@@ -119,7 +118,7 @@ end
 ---@param mistake tenon.Mistake
 ---@return string
 local function render(mistake)
-  local line, column = locate(mistake)
+  local line, column = mistake.line, mistake.column
   local source = mistake.place.source
   local text = ("%s%s: error: %s\n"):format(source.path, line and ":" .. line or "", printable(mistake.message))
   local quoted = line and source.lines[line]
@@ -138,11 +137,14 @@ end
 
 ---@return string
 function Diagnostics:report()
+  for _, mistake in ipairs(self.mistakes) do
+    mistake.line, mistake.column = locate(mistake)
+  end
   table.sort(self.mistakes, function(a, b)
     if a.place.source ~= b.place.source then
       return a.place.source.rank < b.place.source.rank
     end
-    local a_line, b_line = a.place.line or 0, b.place.line or 0
+    local a_line, b_line = a.line or 0, b.line or 0
     return a_line < b_line or a_line == b_line and a.rank < b.rank
   end)
   local parts = util.map(self.mistakes, function(mistake, index)

@@ -35,9 +35,15 @@ function model.build(spec, diagnostics)
   local builtin = spec.has_scalars and spec.stem == "tenon"
   local problem = not builtin and names.unusable_for_stem(spec.stem)
   if problem and spec.source.lines[1] then
-    diagnostics:error({ source = spec.source }, ("the file's name becomes the module's, and '%s' %s"):format(spec.stem, problem))
+    diagnostics:error(
+      { source = spec.source },
+      ("the file's name becomes the module's, and '%s' %s"):format(spec.stem, problem)
+    )
   elseif spec.has_scalars and not builtin then
-    diagnostics:error({ source = spec.source }, "scalar_routines() is for Tenon's own spec; every spec has them already")
+    diagnostics:error(
+      { source = spec.source },
+      "scalar_routines() is for Tenon's own spec; every spec has them already"
+    )
   end
   local records = types.check(spec, diagnostics)
   local list = procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, diagnostics)

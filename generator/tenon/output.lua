@@ -50,7 +50,8 @@ function output.depfile(path, files, specs, root)
     sources[#sources + 1] = file.template
   end
   for _, name in ipairs(util.sorted_keys(package.loaded)) do
-    sources[#sources + 1] = name:find("^tenon%.") and ("%s/generator/%s.lua"):format(root, (name:gsub("%.", "/"))) or nil
+    sources[#sources + 1] = name:find("^tenon%.") and ("%s/generator/%s.lua"):format(root, (name:gsub("%.", "/")))
+      or nil
   end
   ---@param name string
   ---@return string

@@ -24,7 +24,8 @@ local function break_point(line, from, limit)
     local char = line:sub(i, i)
     quoted = quoted ~= (char == '"')
     -- After a comma reads best, unless that leaves the line half empty.
-    local here = char == " " and (line:sub(i - 1, i - 1) == "," and i > limit / 2 and 3 or 2) or char:find("[%%(]") and 1
+    local here = char == " " and (line:sub(i - 1, i - 1) == "," and i > limit / 2 and 3 or 2)
+      or char:find("[%%(]") and 1
     if i > limit and best then
       break
     elseif here and not quoted and here >= rank then

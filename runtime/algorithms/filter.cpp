@@ -67,30 +67,33 @@ struct Where {
 };
 
 // Values are equal when a sort would tie them.
-template <class Word> struct Differs {
-  Ordering<Word> ordered;
-  Word unwanted;
-  TENON_ANYWHERE bool operator()(Word word) const { return ordered(word) != unwanted; }
-};
-
-template <class Word> struct StartsRun {
-  Ordering<Word> ordered;
-  const Word *words;
-  TENON_ANYWHERE bool operator()(int64_t i) const {
-    return (i == 0) | (ordered(words[i]) != ordered(words[i > 0 ? i - 1 : 0]));
+template <class Ordering> struct Differs {
+  Ordering ordered;
+  typename Ordering::Word unwanted;
+  TENON_ANYWHERE bool operator()(typename Ordering::Word word) const {
+    return ordered(word) != unwanted;
   }
 };
 
-template <class Word>
-void drop_words(tenon_call *call, const tenon_array *a, const void *value, tenon_indices kept) {
-  const Ordering<Word> ordered(a->type, false);
+template <class Ordering> struct StartsRun {
+  Ordering ordered;
+  const typename Ordering::Word *words;
+  TENON_ANYWHERE bool operator()(uint32_t i) const {
+    return (i == 0) | (ordered(words[i]) != ordered(words[predecessor(i)]));
+  }
+};
+
+template <class Ordering>
+void drop_words(tenon_call *call, Ordering ordered, const tenon_array *a, const void *value,
+                tenon_indices kept) {
+  using Word = typename Ordering::Word;
   auto *words = static_cast<Word *>(a->data);
   if (value) {
     Word unwanted;
     std::memcpy(&unwanted, value, sizeof unwanted);
-    select_by_value(call, words, a->n, Differs<Word>{ordered, ordered(unwanted)}, kept);
+    select_by_value(call, words, a->n, Differs<Ordering>{ordered, ordered(unwanted)}, kept);
   } else {
-    select_by_position(call, words, a->n, StartsRun<Word>{ordered, words}, kept);
+    select_by_position(call, words, a->n, StartsRun<Ordering>{ordered, words}, kept);
   }
 }
 
@@ -123,6 +126,5 @@ void TENON_STEP(where)(tenon_call *call, tenon_scalars mask, tenon_indices found
 
 void TENON_STEP(drop)(tenon_call *call, const tenon_array *a, const void *value,
                       tenon_indices kept) {
-  with_scalar_word(a->size,
-                   [&](auto word) { drop_words<TypeOf<decltype(word)>>(call, a, value, kept); });
+  with_ordering(a->type, false, [&](auto ordered) { drop_words(call, ordered, a, value, kept); });
 }

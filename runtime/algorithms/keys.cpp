@@ -8,6 +8,16 @@ using namespace tenon;
 void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_indices order,
                          void *keys, int64_t n, bool refuse_outsiders) {
   const tenon_word word = *described;
+  const tenon_word_field &field = word.fields[0];
+  if (word.count == 1 && field.size == 4 && !field.ordering.infinity && !word.bins.keys.data &&
+      !order.data) {
+    // The usual key. With no choices to make, a thread's loads overlap.
+    const IntegerOrdering<uint32_t> ordered(field.ordering);
+    const tenon_scalars members{field.data, field.stride, n, TENON_U32};
+    return tabulate(call, n, static_cast<uint32_t *>(keys), [=] TENON_ANYWHERE(uint32_t i) {
+      return ordered(element<uint32_t>(members, i));
+    });
+  }
   const tenon_alarm alarm = refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
   for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
     const int64_t record = order.data ? tenon_position(order, i) : i;
@@ -21,51 +31,48 @@ void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_in
   });
 }
 
-void TENON_STEP(check_bins)(tenon_call *call, const tenon_bins *described, bool refuse_outsiders,
-                            bool refuse_unsorted) {
-  const tenon_bins bins = *described;
+namespace tenon {
+namespace {
+
+template <class Bins>
+void check_keys(tenon_call *call, Bins bin, bool refuse_outsiders, bool refuse_unsorted) {
   const tenon_alarm alarm = tenon_arm(call);
+  const uint32_t outside = bin.bins.count;
   find_faults(
-      call, bins.keys.n,
-      [=] TENON_ANYWHERE(int64_t i) {
-        const uint32_t bin = bin_of(bins, i);
-        const uint32_t previous = refuse_unsorted ? bin_of(bins, i > 0 ? i - 1 : 0) : 0;
-        return (refuse_outsiders && bin == bins.count) || previous > bin;
+      call, bin.bins.keys.n,
+      [=] TENON_ANYWHERE(uint32_t i) {
+        const uint32_t own = bin(i);
+        return (refuse_outsiders && own == outside) |
+               (refuse_unsorted && bin(predecessor(i)) > own);
       },
-      [=] TENON_ANYWHERE(int64_t i) {
+      [=] TENON_ANYWHERE(uint32_t i) {
         // Sorted keys below the first bin look unsorted, so name them for what they are.
-        if (bin_of(bins, i) != bins.count && bin_of(bins, i - 1) == bins.count && refuse_outsiders)
+        if (refuse_outsiders && bin(i) != outside && bin(i - 1) == outside)
           i--;
-        const bool outside = bin_of(bins, i) == bins.count;
-        raise_alarm(alarm, outside ? TENON_KEY_OUTSIDE_BINS : TENON_KEYS_UNSORTED, i,
-                    integer(bins.keys, i));
+        raise_alarm(alarm, bin(i) == outside ? TENON_KEY_OUTSIDE_BINS : TENON_KEYS_UNSORTED, i,
+                    integer(bin.bins.keys, i));
       });
 }
 
-void TENON_STEP(offsets)(tenon_call *call, const tenon_bins *sorted, tenon_indices starts,
-                         tenon_indices kept) {
-  const tenon_bins bins = *sorted;
-  for_each(call, int64_t{bins.count} + 1, [=] TENON_ANYWHERE(int64_t bin) {
+template <class Bins>
+void find_offsets(tenon_call *call, Bins bin, tenon_indices starts, tenon_indices kept) {
+  for_each(call, int64_t{bin.bins.count} + 1, [=] TENON_ANYWHERE(uint32_t b) {
     const uint32_t start =
-        partition_point(uint32_t(bins.keys.n), [&](uint32_t i) { return bin_of(bins, i) < bin; });
-    tenon_set_position(starts, bin, start);
-    if (bin == bins.count && kept.data)
+        partition_point(uint32_t(bin.bins.keys.n), [&](uint32_t i) { return bin(i) < b; });
+    tenon_set_position(starts, b, start);
+    if (b == bin.bins.count && kept.data)
       tenon_set_position(kept, 0, start);
   });
 }
 
-namespace tenon {
-namespace {
-
-template <class Word>
-void find_bounds(tenon_call *call, tenon_scalars sorted, tenon_scalars wanted, tenon_indices found,
-                 bool upper) {
-  const Ordering<Word> ordered(sorted.type, false);
-  const auto *keys = reinterpret_cast<const Word *>(sorted.data);
-  for_each(call, wanted.n, [=] TENON_ANYWHERE(int64_t i) {
+template <class Ordering>
+void find_bounds(tenon_call *call, Ordering ordered, tenon_scalars sorted, tenon_scalars wanted,
+                 tenon_indices found, bool upper) {
+  using Word = typename Ordering::Word;
+  for_each(call, wanted.n, [=] TENON_ANYWHERE(uint32_t i) {
     const Word key = ordered(element<Word>(wanted, i));
     const uint32_t bound = partition_point(uint32_t(sorted.n), [&](uint32_t j) {
-      const Word other = ordered(keys[j]);
+      const Word other = ordered(element<Word>(sorted, j));
       return other < key || (upper && other == key);
     });
     tenon_set_position(found, i, bound);
@@ -75,9 +82,18 @@ void find_bounds(tenon_call *call, tenon_scalars sorted, tenon_scalars wanted, t
 } // namespace
 } // namespace tenon
 
+void TENON_STEP(check_bins)(tenon_call *call, const tenon_bins *bins, bool refuse_outsiders,
+                            bool refuse_unsorted) {
+  with_bins(*bins, [&](auto bin) { check_keys(call, bin, refuse_outsiders, refuse_unsorted); });
+}
+
+void TENON_STEP(offsets)(tenon_call *call, const tenon_bins *sorted, tenon_indices starts,
+                         tenon_indices kept) {
+  with_bins(*sorted, [&](auto bin) { find_offsets(call, bin, starts, kept); });
+}
+
 void TENON_STEP(bounds)(tenon_call *call, tenon_scalars sorted, tenon_scalars wanted,
                         tenon_indices found, bool upper) {
-  with_scalar_word(tenon_size_of(sorted.type), [&](auto word) {
-    find_bounds<TypeOf<decltype(word)>>(call, sorted, wanted, found, upper);
-  });
+  with_ordering(sorted.type, false,
+                [&](auto ordered) { find_bounds(call, ordered, sorted, wanted, found, upper); });
 }

@@ -22,6 +22,26 @@ TENON_ANYWHERE inline uint32_t bin_of(const tenon_bins &bins, int64_t i) {
   return key < bins.first || huge || bin >= bins.count ? bins.count : uint32_t(bin);
 }
 
+struct AnyBins {
+  tenon_bins bins;
+  TENON_ANYWHERE uint32_t operator()(uint32_t i) const { return bin_of(bins, i); }
+};
+
+// The usual case, without a choice of type or 64-bit arithmetic for each key.
+struct Int32Bins {
+  tenon_bins bins;
+  TENON_ANYWHERE uint32_t operator()(uint32_t i) const {
+    const uint32_t bin = element<uint32_t>(bins.keys, i) - uint32_t(bins.first);
+    return bin < bins.count ? bin : bins.count;
+  }
+};
+
+template <class F> void with_bins(const tenon_bins &bins, F f) {
+  const bool usual = bins.keys.type == TENON_I32 && bins.first >= INT32_MIN &&
+                     bins.first <= INT32_MAX - int64_t{bins.count};
+  return usual ? f(Int32Bins{bins}) : f(AnyBins{bins});
+}
+
 struct KeyWord {
   uint64_t bits;
   bool outside;
@@ -42,7 +62,9 @@ TENON_ANYWHERE inline KeyWord key_word(const tenon_word &word, int64_t i) {
       break;
     const tenon_word_field &field = word.fields[f];
     const uint64_t raw = raw_bits(field.data + i * field.stride, field.size);
-    bits = bits << (field.bits - 1) << 1 | Ordering<uint64_t>(field.ordering)(raw);
+    bits = bits << (field.bits - 1) << 1 |
+           (field.ordering.infinity ? RealOrdering<uint64_t>(field.ordering)(raw)
+                                    : IntegerOrdering<uint64_t>(field.ordering)(raw));
   }
   return {bits, false};
 }

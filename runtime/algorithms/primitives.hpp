@@ -1,6 +1,7 @@
 // The files in this folder are compiled once for each engine, over that engine's primitives:
 //
 //   for_each(call, n, f)            f(i) for each i, in any order
+//   tabulate(call, n, out, f)       out[i] = f(i)
 //   find_faults(call, n, bad, f)    f(i) for some i for which bad(i) holds, if there is one
 //   reduce(call, m, n, near, fold)  m folds of n terms each; `near` if the m are side by side
 //   scan(call, n, scanner)          running sums, with the total known before any is stored

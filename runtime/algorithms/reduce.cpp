@@ -1,4 +1,5 @@
 // Sums, extremes and the test for sortedness.
+#include "algorithms/neighbours.hpp"
 #include "algorithms/primitives.hpp"
 
 using namespace tenon;
@@ -6,17 +7,18 @@ using namespace tenon;
 namespace tenon {
 namespace {
 
-template <class T> TENON_ANYWHERE T term(const tenon_reduce_job &job, int64_t component, int64_t i) {
-  return *reinterpret_cast<const T *>(job.values.data + component * job.component_stride +
-                                      i * job.values.stride);
+template <class T>
+TENON_ANYWHERE T term(const tenon_reduce_job &job, int64_t component, uint32_t i) {
+  return element<T>(job.values, i, component * job.component_stride);
 }
 
 template <class T> struct Total {
   using Value = Sum<T>;
+  using Term = Value;
   tenon_reduce_job job;
 
   TENON_ANYWHERE Value identity() const { return Value{}; }
-  TENON_ANYWHERE Value load(int64_t c, int64_t i) const { return Value(term<T>(job, c, i)); }
+  TENON_ANYWHERE Value load(int64_t c, uint32_t i) const { return Value(term<T>(job, c, i)); }
   TENON_ANYWHERE Value combine(Value a, Value b) const { return a + b; }
   TENON_ANYWHERE void store(int64_t c, Value sum) const {
     static_cast<Value *>(job.results)[c] = sum;
@@ -24,19 +26,21 @@ template <class T> struct Total {
 };
 
 // The element that a stable sort would put first, so NaNs lose and the first of equals wins.
-template <class Word> struct Extreme {
+template <class Ordering> struct Extreme {
+  using Word = typename Ordering::Word;
   struct Value {
     std::conditional_t<sizeof(Word) == 8, uint64_t, uint32_t> key;
     uint32_t position;
   };
+  using Term = Value;
   tenon_reduce_job job;
-  Ordering<Word> ordered;
+  Ordering ordered;
   Word of_nothing;
   int32_t origin;
 
   TENON_ANYWHERE Value identity() const { return {Word(~Word{}), UINT32_MAX}; }
-  TENON_ANYWHERE Value load(int64_t c, int64_t i) const {
-    return {ordered(term<Word>(job, c, i)), uint32_t(i)};
+  TENON_ANYWHERE Value load(int64_t c, uint32_t i) const {
+    return {ordered(term<Word>(job, c, i)), i};
   }
   TENON_ANYWHERE Value combine(Value a, Value b) const {
     return b.key < a.key || (b.key == a.key && b.position < a.position) ? b : a;
@@ -50,21 +54,15 @@ template <class Word> struct Extreme {
   }
 };
 
-template <class Word> struct Sortedness {
-  using Value = uint32_t; // nonzero once a descent is found
-  tenon_reduce_job job;
-  Ordering<Word> ordered;
+template <class Ordering> struct Sortedness : Survey<Ordering> {
+  void *result;
+  int32_t result_size;
 
-  TENON_ANYWHERE Value identity() const { return 0; }
-  TENON_ANYWHERE Value load(int64_t c, int64_t i) const {
-    return ordered(term<Word>(job, c, i > 0 ? i - 1 : 0)) > ordered(term<Word>(job, c, i));
-  }
-  TENON_ANYWHERE Value combine(Value a, Value b) const { return a | b; }
-  TENON_ANYWHERE void store(int64_t c, Value descends) const {
-    if (job.result_size == 1)
-      static_cast<uint8_t *>(job.results)[c] = descends == 0;
+  TENON_ANYWHERE void store(int64_t, typename Survey<Ordering>::Value found) const {
+    if (result_size == 1)
+      *static_cast<uint8_t *>(result) = found.unsorted == 0;
     else
-      static_cast<uint32_t *>(job.results)[c] = descends == 0;
+      *static_cast<uint32_t *>(result) = found.unsorted == 0;
   }
 };
 
@@ -99,14 +97,16 @@ void TENON_STEP(reduce)(tenon_call *call, const tenon_reduce_job *described) {
   const tenon_reduce_job &job = *described;
   const tenon_type type = job.values.type;
   if (job.reduction == TENON_SUM)
-    return with_summand(type, [&](auto t) { fold_job(call, job, Total<TypeOf<decltype(t)>>{job}); });
+    return with_summand(type,
+                        [&](auto t) { fold_job(call, job, Total<TypeOf<decltype(t)>>{job}); });
   const bool greatest = job.reduction == TENON_MAXVAL || job.reduction == TENON_MAXLOC;
-  with_scalar_word(tenon_size_of(type), [&](auto word) {
-    using Word = TypeOf<decltype(word)>;
-    const Ordering<Word> ordered(type, greatest);
+  with_ordering(type, greatest, [&](auto ordered) {
+    using Ordering = decltype(ordered);
+    const Windows<typename Ordering::Word> windows(job.values);
     if (job.reduction == TENON_IS_SORTED)
-      return fold_job(call, job, Sortedness<Word>{job, ordered});
-    const auto of_nothing = Word(extreme_of_nothing(type, greatest));
-    fold_job(call, job, Extreme<Word>{job, ordered, of_nothing, call->request->origin});
+      return reduce(call, 1, windows.count(), false,
+                    Sortedness<Ordering>{{windows, ordered}, job.results, job.result_size});
+    const auto of_nothing = typename Ordering::Word(extreme_of_nothing(type, greatest));
+    fold_job(call, job, Extreme<Ordering>{job, ordered, of_nothing, call->request->origin});
   });
 }

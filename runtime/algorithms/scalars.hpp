@@ -9,9 +9,7 @@
 
 namespace tenon {
 
-template <class T> struct Tag {
-  using type = T;
-};
+template <class T> struct Tag { using type = T; };
 template <class TagType> using TypeOf = typename TagType::type;
 
 template <class T> struct Complex {
@@ -29,7 +27,8 @@ template <class Word> struct Boolean {
 };
 
 // What values of type T add up in. Integers use unsigned arithmetic, which wraps.
-template <class T> struct SumOf : Tag<std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>> {};
+template <class T>
+struct SumOf : Tag<std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>> {};
 template <class T> struct SumOf<Complex<T>> : Tag<Complex<double>> {};
 template <class T> using Sum = TypeOf<SumOf<T>>;
 
@@ -81,8 +80,11 @@ template <class F> void with_summand(tenon_type type, F &&f) {
   return type == TENON_B32 ? f(Tag<Boolean<uint32_t>>{}) : with_number(type, f);
 }
 
-template <class T> TENON_ANYWHERE T element(const tenon_scalars &scalars, int64_t i) {
-  return *reinterpret_cast<const T *>(scalars.data + i * scalars.stride);
+// Positions and strides both fit 32 bits, and the GPU multiplies those in one instruction.
+template <class T>
+TENON_ANYWHERE T element(const tenon_scalars &scalars, uint32_t i, int64_t offset = 0) {
+  return *reinterpret_cast<const T *>(scalars.data + offset +
+                                      uint64_t{i} * uint32_t(scalars.stride));
 }
 
 // Little-endian, so the low bit of either kind of boolean is in its first byte.
@@ -99,26 +101,39 @@ TENON_ANYWHERE inline uint64_t raw_bits(const char *address, int size) {
                    : *reinterpret_cast<const uint8_t *>(address);
 }
 
-// Unsigned bits in sort order: -0.0 ties with +0.0, and NaNs come last in either direction.
-template <class Word> class Ordering {
-public:
-  TENON_ANYWHERE explicit Ordering(const tenon_ordering &ordering)
-      : keep(Word(ordering.keep)), flip(Word(ordering.flip)), infinity(Word(ordering.infinity)) {}
-  Ordering(tenon_type type, bool descending) : Ordering(tenon_ordering_of(type, descending)) {}
+// These give unsigned bits in sort order.
+template <class Bits> struct IntegerOrdering {
+  using Word = Bits;
+  Word keep, flip;
+  TENON_ANYWHERE explicit IntegerOrdering(const tenon_ordering &ordering)
+      : keep(Word(ordering.keep)), flip(Word(ordering.flip)) {}
+  TENON_ANYWHERE Word operator()(Word raw) const { return (raw & keep) ^ flip; }
+};
 
+// -0.0 ties with +0.0, and NaNs come last in either direction.
+template <class Bits> struct RealOrdering {
+  using Word = Bits;
+  Word keep, flip, infinity;
+  TENON_ANYWHERE explicit RealOrdering(const tenon_ordering &ordering)
+      : keep(Word(ordering.keep)), flip(Word(ordering.flip)), infinity(Word(ordering.infinity)) {}
   TENON_ANYWHERE Word operator()(Word raw) const {
-    if (infinity == 0)
-      return (raw & keep) ^ flip;
     const Word sign = keep ^ (keep >> 1U);
     const Word magnitude = raw & ~sign;
-    if (magnitude > infinity)
-      return keep;
-    return Word((raw & sign) ? sign - magnitude : sign + magnitude) ^ flip;
+    return magnitude > infinity ? keep
+                                : ((raw & sign) ? sign - magnitude : sign + magnitude) ^ flip;
   }
-
-private:
-  Word keep, flip, infinity;
 };
+
+template <class F> void with_ordering(tenon_type type, bool descending, F &&f) {
+  const tenon_ordering ordering = tenon_ordering_of(type, descending);
+  if (tenon_is_real(type))
+    return type == TENON_F32 ? f(RealOrdering<uint32_t>(ordering))
+                             : f(RealOrdering<uint64_t>(ordering));
+  with_scalar_word(tenon_size_of(type),
+                   [&](auto word) { f(IntegerOrdering<TypeOf<decltype(word)>>(ordering)); });
+}
+
+TENON_ANYWHERE inline uint32_t predecessor(uint32_t i) { return i > 0 ? i - 1 : 0; }
 
 // The first position in [0, n) for which `before` is false. It must be true for a prefix only.
 template <class F> TENON_ANYWHERE uint32_t partition_point(uint32_t n, F before) {

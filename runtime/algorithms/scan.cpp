@@ -44,7 +44,8 @@ void scan_as(tenon_call *call, const tenon_array *a, const tenon_array *out, con
 void TENON_STEP(scan)(tenon_call *call, const tenon_array *a, const tenon_array *out,
                       const void *init, bool inclusive) {
   if (a->size != out->size) {
-    const auto widen = a->type == TENON_I32 ? scan_as<int32_t, uint64_t> : scan_as<uint32_t, uint64_t>;
+    const auto widen =
+        a->type == TENON_I32 ? scan_as<int32_t, uint64_t> : scan_as<uint32_t, uint64_t>;
     return widen(call, a, out, init, inclusive);
   }
   with_number(a->type, [&](auto number) {

@@ -1,4 +1,5 @@
 // Sums over bins and over runs of equal keys.
+#include "algorithms/neighbours.hpp"
 #include "algorithms/primitives.hpp"
 
 using namespace tenon;
@@ -28,7 +29,7 @@ template <class T> struct BinSums {
 
   TENON_KERNEL Total add(int64_t begin, int64_t end, int lanes) const {
     Total sum{};
-    for (int64_t i = begin; i < end; i += lanes)
+    for (auto i = uint32_t(begin); i < uint32_t(end); i += lanes)
       sum = sum + Total(element<T>(values, i));
     return sum;
   }
@@ -80,21 +81,21 @@ void add_up_bins(tenon_call *call, tenon_scalars values, tenon_indices starts, i
     using T = TypeOf<decltype(t)>;
     auto *chunk_sums = scratch<Sum<T>>(call, values.n / chunk);
     run_crew(call, values.n + bins, counted_bins == nullptr,
-             BinSums<T>{values, starts, bins, counted_bins, chunk_sums,
-                        static_cast<Sum<T> *>(sums), alarm});
+             BinSums<T>{values, starts, bins, counted_bins, chunk_sums, static_cast<Sum<T> *>(sums),
+                        alarm});
   });
 }
 
-template <class Word> struct Runs {
+template <class Ordering> struct Runs {
+  using Word = typename Ordering::Word;
   using Sum = uint32_t;
   struct Item {
-    Word key;
-    Word previous;
-    bool first;
+    Window<Word> window;
+    bool is_first;
   };
-  const Word *keys;
+  Windows<Word> windows;
   uint32_t n;
-  Ordering<Word> ordered;
+  Ordering ordered;
   Word *unique;
   uint32_t *starts;
   uint32_t *count;
@@ -102,9 +103,16 @@ template <class Word> struct Runs {
   tenon_indices kept;
   tenon_alarm alarm;
 
-  TENON_ANYWHERE Item load(int64_t i) const { return {keys[i], keys[i > 0 ? i - 1 : 0], i == 0}; }
-  TENON_ANYWHERE bool weight(Item item) const {
-    return item.first | (ordered(item.key) != ordered(item.previous));
+  TENON_ANYWHERE Item load(uint32_t index) const { return {windows[index], index == 0}; }
+  TENON_ANYWHERE bool starts_run(const Item &item, int i) const {
+    return (i == 0 && item.is_first) |
+           (ordered(item.window.before(i)) != ordered(item.window.words[i]));
+  }
+  TENON_ANYWHERE Sum weight(const Item &item) const {
+    Sum runs = 0;
+    for (int i = 0; i < window_size; i++)
+      runs += starts_run(item, i);
+    return runs;
   }
   TENON_ANYWHERE bool accepts(Sum total) const { return total <= capacity; }
   TENON_ANYWHERE void finish(Sum total) const {
@@ -114,11 +122,12 @@ template <class Word> struct Runs {
     *count = total;
     tenon_set_position(kept, 0, total);
   }
-  TENON_ANYWHERE void store(int64_t i, Item item, Sum before, Sum) const {
-    if (weight(item)) {
-      starts[before] = uint32_t(i);
-      unique[before] = item.key;
-    }
+  TENON_ANYWHERE void store(uint32_t index, const Item &item, Sum run, Sum) const {
+    for (int i = 0; i < window_size; i++)
+      if (starts_run(item, i)) {
+        starts[run] = index * window_size + i;
+        unique[run++] = item.window.words[i];
+      }
   }
 };
 
@@ -135,12 +144,12 @@ void TENON_STEP(sum_by_key)(tenon_call *call, tenon_scalars keys, tenon_scalars 
   auto *starts = scratch<uint32_t>(call, (capacity < keys.n ? capacity : keys.n) + 1);
   auto *count = scratch<uint32_t>(call, 1);
   const tenon_alarm alarm = capacity < keys.n ? tenon_arm(call) : tenon_alarm{};
-  with_scalar_word(tenon_size_of(keys.type), [&](auto word) {
-    using Word = TypeOf<decltype(word)>;
-    scan(call, keys.n,
-         Runs<Word>{reinterpret_cast<const Word *>(keys.data), uint32_t(keys.n),
-                    Ordering<Word>(keys.type, false), static_cast<Word *>(unique), starts, count,
-                    capacity, kept, alarm});
+  with_ordering(keys.type, false, [&](auto ordered) {
+    using Word = typename decltype(ordered)::Word;
+    const Windows<Word> windows(keys);
+    scan(call, windows.count(),
+         Runs<decltype(ordered)>{windows, uint32_t(keys.n), ordered, static_cast<Word *>(unique),
+                                 starts, count, capacity, kept, alarm});
   });
   add_up_bins(call, values, {starts, 4, 0}, 0, count, sums, tenon_alarm{});
 }

@@ -39,8 +39,10 @@ typedef struct tenon_report {
   int64_t position; /* as the caller counts */
   int64_t value;
   int64_t fault;
-  int64_t unused;      /* keeps `results` aligned for any scalar */
-  int64_t results[28]; /* small results on their way to host memory */
+  uint64_t varying_bits; /* of the keys of a sort, and whether they need one */
+  uint32_t unsorted;
+  uint32_t is_ready;   /* those two are, though the GPU has more to do */
+  int64_t results[27]; /* small results on their way to host memory */
 } tenon_report;
 
 /* State that the kernels of a call share. It is all zero when a call begins. */
@@ -66,6 +68,7 @@ struct tenon_call {
   tenon_status status;
   bool live;
   bool on_gpu;
+  bool waits; /* it returns only when its work is done, so it may also wait on the way */
   int device;
   int multiprocessors;
   void *stream;
@@ -77,7 +80,8 @@ struct tenon_call {
   bool needs_control;
   tenon_control *control;
   tenon_report *report;
-  const uint32_t *raised; /* null until a check is under way */
+  tenon_report *report_on_host; /* the same, or where a plain call copies it to */
+  const uint32_t *raised;       /* null until a check is under way */
 };
 
 /* The arrays in one slot. */
@@ -91,6 +95,9 @@ void *tenon_scratch(tenon_call *call, size_t bytes);
 
 /* For a check on the data. Steps that follow it write nothing once it is raised. */
 tenon_alarm tenon_arm(tenon_call *call);
+
+/* In a call that waits: the report, once the GPU is idle or a kernel has set `is_ready` in it. */
+const tenon_report *tenon_await_report(tenon_call *call);
 
 /* Fails the call, unless it already has, with its name before the message. Returns false. */
 __attribute__((format(printf, 3, 4))) bool tenon_refuse(tenon_call *call, tenon_status status,

@@ -30,6 +30,8 @@ void tenon_device_free(tenon_place place, void *memory);
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes);
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to);
 void tenon_device_wait(tenon_call *call);
+/* Returns early if a kernel sets this word of pinned memory. */
+void tenon_device_wait_until(tenon_call *call, const uint32_t *flag);
 
 bool tenon_device_capturing(tenon_call *call);
 /* A marker follows the work in flight, since its stream may be gone by the time Tenon must wait. */

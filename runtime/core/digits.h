@@ -43,7 +43,8 @@ TENON_ANYWHERE static inline int tenon_count_digits(uint64_t bits, int width) {
 }
 
 /* Subtracting the lowest key suits a range that straddles a power of two, as -1..1000 does.
- * Skipping constant bits suits a key of several members, which has gaps. Sorted keys get no pass. */
+ * Skipping constant bits suits a key of several members, which has gaps. Sorted keys get no pass.
+ */
 TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range range, int widest) {
   tenon_digits plan = {0, 0, 0, 0};
   if (!range.unsorted)
@@ -62,14 +63,9 @@ TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range rang
   return plan;
 }
 
-/* A pass cannot write where it reads, so one pass in place takes a second, which only copies.
- * Sorted keys take one such copy, for whatever output is not in place already. */
-TENON_ANYWHERE static inline int tenon_count_passes(tenon_digits plan, const tenon_radix_job *job) {
-  const bool keys_in_place = job->sorted_keys == job->keys;
-  const bool values_in_place = job->values && job->sorted_values == job->values;
-  if (plan.passes == 0)
-    return (keys_in_place || !job->sorted_keys) && (values_in_place || !job->value_size) ? 0 : 1;
-  return plan.passes == 1 && (keys_in_place || values_in_place) ? 2 : plan.passes;
+/* Whether sorted keys still leave an output to fill. */
+TENON_ANYWHERE static inline bool tenon_has_other_outputs(const tenon_radix_job *job) {
+  return (job->sorted_keys && job->sorted_keys != job->keys) || job->sorted_values != job->values;
 }
 
 #endif

@@ -48,7 +48,8 @@ typedef struct tenon_word {
   bool starts_with_bin;
   int32_t count;
   int32_t field_bits; /* all the bits but the bin's */
-  int32_t size;       /* 4 or 8 bytes */
+  int32_t bits;
+  int32_t size; /* 4 or 8 bytes */
   tenon_word_field fields[TENON_WORD_FIELDS];
 } tenon_word;
 
@@ -63,10 +64,9 @@ typedef struct tenon_radix_job {
   void *sorted_values;
   uint32_t origin;
   uint32_t *was_sorted; /* may be null */
-  /* A key sorts as min(ordered bits - floor, ceiling). Only for an engine with `raw_keys`. */
-  tenon_ordering ordering;
-  uint64_t floor;
-  uint64_t ceiling;
+  bool is_signed;       /* only for an engine with `raw_keys` */
+  int32_t bits;         /* only so many low bits can differ */
+  bool bits_are_tight;  /* looking at the keys would not narrow that */
 } tenon_radix_job;
 
 /* to = from(order), for a permutation. The two tables are the same or do not overlap. */
@@ -171,14 +171,14 @@ TENON_STEPS(TENON_DECLARE_STEP)
 
 typedef void tenon_sort_small_step(tenon_call *call, const tenon_small_job *job);
 tenon_sort_small_step tenon_gpu_sort_small;
-enum { TENON_GPU_SMALL_SORT = 2048 };
+enum { TENON_GPU_SMALL_SORT = 3072 };
 
 struct tenon_engine_table {
 #define TENON_STEP_MEMBER(name) tenon_##name##_step *name; // NOLINT(*-macro-parentheses)
   TENON_STEPS(TENON_STEP_MEMBER)
   tenon_sort_small_step *sort_small;
-  int64_t small_limit; /* the most records that sort_small takes */
-  bool raw_keys;       /* radix reads a column of keys as it is, and takes any value size */
+  int64_t small_limit; /* the most key words, of all records together, that sort_small takes */
+  bool raw_keys; /* radix takes a column of signed integers as it is, and values of any size */
 };
 
 const tenon_engine_table *tenon_cpu_engine(void);

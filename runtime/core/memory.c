@@ -44,10 +44,19 @@ tenon_status tenon_free(void *memory) {
   return call.status;
 }
 
+static tenon_status copy_elements(const void *from, void *to, int64_t size, int64_t n) {
+  return TENON_RUN(tenon_plain(), tenon_op_copy, "tenon_copy(from,to)", NULL,
+                   tenon_vector(0, TENON_READ, TENON_U8, from, size, n),
+                   tenon_vector(1, TENON_WRITE, TENON_U8, to, size, n));
+}
+
 tenon_status tenon_copy(const void *from, void *to, int64_t bytes) {
-  /* One long element, so that the limit on counts does not apply. */
-  const tenon_array arrays[] = {tenon_rows(0, TENON_READ, TENON_U8, from, 1, 1, bytes),
-                                tenon_rows(1, TENON_WRITE, TENON_U8, to, 1, 1, bytes)};
-  const tenon_request request = {tenon_op_copy, "tenon_copy(from,to)", NULL, 0, 2, arrays};
-  return tenon_run(tenon_plain(), &request);
+  /* Whole blocks and then the rest, so that neither a count nor an element is past its limit. */
+  const int64_t block = 4096;
+  const int64_t whole = bytes > 0 ? bytes / block * block : 0;
+  const tenon_status status = copy_elements(from, to, block, whole / block);
+  if (status != TENON_OK || whole == bytes)
+    return status;
+  return copy_elements(whole ? (const char *)from + whole : from, whole ? (char *)to + whole : to,
+                       1, bytes - whole);
 }

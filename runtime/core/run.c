@@ -46,11 +46,11 @@ static void run_operation(tenon_call *call, const tenon_placement *placement) {
 }
 
 /* Returns whether a graph is being captured. */
-static bool check_capture(tenon_call *call, bool waits) {
+static bool check_capture(tenon_call *call) {
   const tenon_context *ctx = call->ctx;
   if (!ctx->has_stream || !tenon_device_capturing(call))
     return false;
-  if (waits)
+  if (call->waits)
     tenon_refuse(call, TENON_ERROR_CAPTURE,
                  "a call that touches host memory must wait, so a graph cannot capture it");
   else if (!ctx->report || call->scratch_need > ctx->cache.device.size)
@@ -76,34 +76,41 @@ static void provide(tenon_call *call, plain_state *local) {
   const bool attached = call->on_gpu && !ctx->plain;
   call->control = attached ? ctx->control : &state->control;
   call->report = attached ? ctx->report : &state->report;
+  call->report_on_host = attached ? ctx->report : &local->report;
   if (state_in_scratch)
     tenon_device_zero(call, state, sizeof *state);
 }
 
-/* Waits for the GPU, and returns the report where the host can read it. */
-static tenon_report *await_report(tenon_call *call, tenon_report *local) {
-  if (call->ctx->plain && call->needs_control) {
-    const tenon_array from = tenon_vector(0, TENON_READ, TENON_U8, call->report, sizeof *local, 1);
-    const tenon_array to = tenon_packed_like(&from, local);
+const tenon_report *tenon_await_report(tenon_call *call) {
+  if (call->report == call->report_on_host) {
+    tenon_device_wait_until(call, &call->report->is_ready);
+    call->report->is_ready = 0;
+  } else {
+    const tenon_array from =
+        tenon_vector(0, TENON_READ, TENON_U8, call->report, sizeof *call->report, 1);
+    const tenon_array to = tenon_packed_like(&from, call->report_on_host);
     tenon_device_copy(call, &from, &to);
+    tenon_device_wait(call);
   }
-  tenon_device_wait(call);
-  call->ctx->in_flight = false;
-  return call->ctx->plain ? local : call->report;
+  return call->report_on_host;
 }
 
 /* Runs a call that waits. A fault that an enqueued call left stays for tenon_context_wait. */
-static void run_to_completion(tenon_call *call, const tenon_placement *placement,
-                              tenon_report *local) {
+static void run_to_completion(tenon_call *call, const tenon_placement *placement) {
   tenon_report earlier = {0};
   const bool shares_report = call->on_gpu && call->ctx->has_stream;
   if (shares_report) {
     tenon_device_wait(call);
+    call->ctx->in_flight = false;
     earlier = *call->report;
     call->report->fault = TENON_NO_FAULT;
   }
   run_operation(call, placement);
-  tenon_report *report = call->on_gpu ? await_report(call, local) : call->report;
+  tenon_report *report = call->report_on_host;
+  if (report != call->report)
+    tenon_await_report(call);
+  else if (call->on_gpu)
+    tenon_device_wait(call);
   if (report->fault != TENON_NO_FAULT) {
     if (call->on_gpu) {
       tenon_device_zero(call, call->control, sizeof *call->control);
@@ -120,9 +127,9 @@ static void run_to_completion(tenon_call *call, const tenon_placement *placement
 static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
   tenon_context *ctx = call->ctx;
   call->live = false;
+  call->waits = !ctx->has_stream || placement->touches_host;
   run_operation(call, placement);
-  const bool waits = !ctx->has_stream || placement->touches_host;
-  const bool capturing = placement->uses_cuda && check_capture(call, waits);
+  const bool capturing = placement->uses_cuda && check_capture(call);
   call->live = call->status == TENON_OK;
   plain_state local = {0};
   if (call->live)
@@ -130,8 +137,8 @@ static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
   if (!call->live)
     return;
   ctx->latest_engine = call->on_gpu ? TENON_ENGINE_GPU : TENON_ENGINE_CPU;
-  if (waits) {
-    run_to_completion(call, placement, &local.report);
+  if (call->waits) {
+    run_to_completion(call, placement);
     return;
   }
   run_operation(call, placement);

@@ -61,7 +61,8 @@ static inline tenon_ordering tenon_ordering_of(tenon_type type, bool descending)
 static inline int tenon_word_size(uint64_t bits) { return 1 << __builtin_ctzll(bits | 16); }
 
 static inline uint64_t tenon_layout_bits(const tenon_array *a) {
-  return (uintptr_t)a->data | (uint64_t)(a->size | a->stride | (a->planes > 1 ? a->plane_stride : 0));
+  return (uintptr_t)a->data |
+         (uint64_t)(a->size | a->stride | (a->planes > 1 ? a->plane_stride : 0));
 }
 
 /* Whether each element is one aligned 4- or 8-byte word. */

@@ -47,8 +47,9 @@ static const char *flaw(const tenon_array *a) {
     return "is null or not allocated";
   if (a->stride < a->size || product(a->n, a->stride) < 0)
     return "is a section that runs backwards; pass a copy";
-  if (a->planes > 1 &&
-      (a->plane_stride < plane_span(a) || product(a->planes, a->plane_stride) < 0))
+  if (a->stride > INT32_MAX)
+    return "has elements that are 2 GiB or more apart";
+  if (a->planes > 1 && (a->plane_stride < plane_span(a) || product(a->planes, a->plane_stride) < 0))
     return "has a leading dimension that is less than its length";
   if (tenon_layout_bits(a) % (uint64_t)tenon_alignment_of(a->type) != 0)
     return "is not aligned for its type";

@@ -18,6 +18,7 @@ void tenon_device_free(tenon_place place, void *memory) {}
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes) {}
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to) {}
 void tenon_device_wait(tenon_call *call) {}
+void tenon_device_wait_until(tenon_call *call, const uint32_t *flag) {}
 bool tenon_device_capturing(tenon_call *call) { return false; }
 void tenon_device_mark(tenon_call *call, void **marker) {}
 void tenon_device_await_marker(tenon_call *call, void *marker) {}

@@ -25,7 +25,8 @@ constexpr bool has_integer_scan = false;
     std::memset(memory, 0, bytes);
 }
 
-[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
+[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
+                                        size_t bytes) {
   if (call->live && bytes > 0)
     std::memcpy(to, from, bytes);
 }
@@ -44,6 +45,10 @@ template <class F> void in_parallel(int64_t n, bool worthwhile, F f) {
 template <class F> void for_each(tenon_call *call, int64_t n, F f) {
   if (tenon_cpu_may_run(call))
     in_parallel(n, n >= TENON_PARALLEL_FROM, f);
+}
+
+template <class T, class F> void tabulate(tenon_call *call, int64_t n, T *out, F f) {
+  for_each(call, n, [=](int64_t i) { out[i] = f(i); });
 }
 
 template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad bad, F f) {
@@ -145,7 +150,8 @@ struct Crew {
   void sync() const {}
 };
 
-template <class Program> void run_crew(tenon_call *call, int64_t work, bool /*checks*/, Program program) {
+template <class Program>
+void run_crew(tenon_call *call, int64_t work, bool /*checks*/, Program program) {
   Crew crew{work >= TENON_PARALLEL_FROM};
   if (tenon_cpu_may_run(call))
     program(crew);

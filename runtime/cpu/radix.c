@@ -89,8 +89,11 @@ static tenon_key_range survey(const tenon_radix_job *job) {
   const int size = job->key_size;
   const uint64_t first = key_at(keys, 0, size);
   uint64_t lowest = first, highest = first, varying = 0, unsorted = 0;
-#pragma omp parallel for schedule(static) if (job->n >= TENON_PARALLEL_FROM)                       \
-    reduction(min : lowest) reduction(max : highest) reduction(| : varying, unsorted)
+#pragma omp parallel for schedule(static) if (job->n >= TENON_PARALLEL_FROM) reduction(min         \
+                                                                                       : lowest)   \
+    reduction(max                                                                                  \
+              : highest) reduction(|                                                               \
+                                   : varying, unsorted)
   for (int64_t i = 1; i < job->n; i++) {
     const uint64_t key = key_at(keys, i, size);
     lowest = key < lowest ? key : lowest;
@@ -124,10 +127,12 @@ void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
   if (job->was_sorted)
     *job->was_sorted = !range.unsorted;
   tenon_digits plan = tenon_plan_digits(range, widest);
-  const int passes = tenon_count_passes(plan, job);
-  pass p = {.to = {(void *)job->keys, (uint32_t *)job->values},
-            .base = plan.base,
-            .origin = job->origin};
+  /* A pass with no digit copies: sorted keys take one, and so does a single pass in place. */
+  const bool in_place = job->sorted_keys == job->keys || job->sorted_values == job->values;
+  const int passes = plan.passes == 0 ? tenon_has_other_outputs(job)
+                                      : plan.passes + (plan.passes == 1 && in_place);
+  pass p = {
+      .to = {(void *)job->keys, (uint32_t *)job->values}, .base = plan.base, .origin = job->origin};
   for (int i = 0; i < passes; i++) {
     p.from = p.to;
     p.to = i + 1 < passes ? spare[i % 2] : (pairs){job->sorted_keys, job->sorted_values};

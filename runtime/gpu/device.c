@@ -7,10 +7,12 @@
 
 const tenon_engine_table *tenon_gpu_engine(void) {
 #define GPU_STEP(name) .name = tenon_gpu_##name,
-  static const tenon_engine_table table = {.sort_small = tenon_gpu_sort_small,
-                                           .small_limit = TENON_GPU_SMALL_SORT,
-                                           .raw_keys = true,
-                                           TENON_STEPS(GPU_STEP)};
+  static const tenon_engine_table table = {
+    .sort_small = tenon_gpu_sort_small,
+    .small_limit = TENON_GPU_SMALL_SORT,
+    .raw_keys = true,
+    TENON_STEPS(GPU_STEP)
+  };
   return &table;
 }
 
@@ -72,8 +74,8 @@ int tenon_device_enter(tenon_call *call) {
     call->device = previous;
   if (call->device != previous)
     tenon_cuda_ok(call, cudaSetDevice(call->device));
-  tenon_cuda_ok(call, cudaDeviceGetAttribute(&call->multiprocessors,
-                                             cudaDevAttrMultiProcessorCount, call->device));
+  tenon_cuda_ok(call, cudaDeviceGetAttribute(&call->multiprocessors, cudaDevAttrMultiProcessorCount,
+                                             call->device));
   return previous;
 }
 
@@ -126,6 +128,14 @@ void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_ar
 void tenon_device_wait(tenon_call *call) {
   if (call->live)
     tenon_cuda_ok(call, cudaStreamSynchronize(call->stream));
+}
+
+void tenon_device_wait_until(tenon_call *call, const uint32_t *flag) {
+  cudaError_t state = cudaErrorNotReady;
+  while (call->live && state == cudaErrorNotReady && !__atomic_load_n(flag, __ATOMIC_ACQUIRE))
+    state = cudaStreamQuery(call->stream);
+  if (state != cudaErrorNotReady)
+    tenon_cuda_ok(call, state);
 }
 
 bool tenon_device_capturing(tenon_call *call) {

@@ -10,30 +10,8 @@ namespace {
 constexpr int fold_threads = tuning::stream_threads;
 constexpr int fold_warps = fold_threads / warp_size;
 constexpr int fold_unroll = tuning::stream_unroll;
-
-__device__ inline int lane_id() { return int(threadIdx.x % warp_size); }
-__device__ inline int warp_id() { return int(threadIdx.x / warp_size); }
-
-template <class T> __device__ T from_lane(T value, int lane) {
-  uint32_t words[sizeof(T) / 4];
-  memcpy(words, &value, sizeof value);
-#pragma unroll
-  for (uint32_t &word : words)
-    word = __shfl_sync(whole_warp, word, lane);
-  memcpy(&value, words, sizeof value);
-  return value;
-}
-
-// Each aligned team of `lanes` lanes combines its values, and all its lanes get the result.
-template <class T, class Combine> __device__ T fold_team(T value, int lanes, Combine combine) {
-  for (int distance = lanes / 2; distance > 0; distance /= 2)
-    value = combine(value, from_lane(value, lane_id() ^ distance));
-  return value;
-}
-
-template <class T> __device__ T sum_team(T value, int lanes = warp_size) {
-  return fold_team(value, lanes, [](T a, T b) { return a + b; });
-}
+// Wide terms need fewer loads to have as many bytes in flight, and have fewer registers to spare.
+template <class Term> constexpr int unroll_for = sizeof(Term) > 16 ? fold_unroll / 2 : fold_unroll;
 
 template <class Fold>
 __device__ auto fold_by_warp(const Fold &fold, const typename Fold::Value *values, int count,
@@ -48,10 +26,12 @@ __device__ auto fold_by_warp(const Fold &fold, const typename Fold::Value *value
 // A block folds `width` neighbouring components, and `blocks` blocks share their terms.
 template <class Fold>
 __global__ void __launch_bounds__(fold_threads)
-    reduce_kernel(Fold fold, int64_t components, int64_t n, int width, int blocks,
+    reduce_kernel(Fold fold, int64_t components, uint32_t n, int width, int blocks,
                   typename Fold::Value *partials, uint32_t *finished) {
   __shared__ typename Fold::Value values[fold_threads];
   __shared__ bool is_last;
+  using Term = typename Fold::Term;
+  constexpr int unroll = unroll_for<Term>;
   const int rows = fold_threads / width;
   const int row = int(threadIdx.x) / width;
   const int block = int(blockIdx.x % blocks);
@@ -59,12 +39,12 @@ __global__ void __launch_bounds__(fold_threads)
   const int64_t component = leftmost + threadIdx.x % width;
   auto value = fold.identity();
   if (row < rows && component < components) {
-    const int64_t step = int64_t{blocks} * rows;
-    int64_t i = int64_t{block} * rows + row;
-    for (; i + (fold_unroll - 1) * step < n; i += fold_unroll * step) {
-      typename Fold::Value terms[fold_unroll];
+    const uint32_t step = blocks * rows;
+    uint32_t i = block * rows + row;
+    for (; i + (unroll - 1) * step < n; i += unroll * step) {
+      Term terms[unroll];
 #pragma unroll
-      for (int u = 0; u < fold_unroll; u++)
+      for (int u = 0; u < unroll; u++)
         terms[u] = fold.load(component, i + u * step);
 #pragma unroll
       for (const auto &term : terms)
@@ -72,12 +52,12 @@ __global__ void __launch_bounds__(fold_threads)
     }
     // The last, partial batch also loads before it combines; past the end it rereads its first.
     if (i < n) {
-      typename Fold::Value terms[fold_unroll - 1];
+      Term terms[unroll - 1];
 #pragma unroll
-      for (int u = 0; u < fold_unroll - 1; u++)
+      for (int u = 0; u < unroll - 1; u++)
         terms[u] = fold.load(component, i + u * step < n ? i + u * step : i);
 #pragma unroll
-      for (int u = 0; u < fold_unroll - 1; u++)
+      for (int u = 0; u < unroll - 1; u++)
         value = i + u * step < n ? fold.combine(value, terms[u]) : value;
     }
   }
@@ -111,17 +91,17 @@ void reduce(tenon_call *call, int64_t components, int64_t n, bool side_by_side, 
   const int width = side_by_side ? int(std::min<int64_t>(components, warp_size)) : 1;
   const int64_t groups = divide_up(components, width);
   // One block is quicker than the hand-over between several, up to a few batches.
-  const int64_t batches = divide_up(n, fold_threads / width * fold_unroll);
+  const int64_t batches = divide_up(n, fold_threads / width * unroll_for<typename Fold::Term>);
   const int64_t wanted = groups * (batches <= 4 ? 1 : batches);
   const int64_t most = most_resident_blocks(call, wanted, fold_threads) / groups;
   auto *partials = scratch<typename Fold::Value>(call, most > 1 ? components * most : 0);
   call->needs_control |= most > 1;
   if (!call->live)
     return;
-  const int blocks = int(
-      std::max<int64_t>(resident_blocks(call, reduce_kernel<Fold>, wanted, fold_threads) / groups, 1));
-  launch(call, reduce_kernel<Fold>, {groups * blocks, fold_threads}, fold, components, n, width,
-         blocks, partials, &call->control->finished);
+  const int blocks = int(std::max<int64_t>(
+      resident_blocks(call, reduce_kernel<Fold>, wanted, fold_threads) / groups, 1));
+  launch(call, reduce_kernel<Fold>, {groups * blocks, fold_threads}, fold, components, uint32_t(n),
+         width, blocks, partials, &call->control->finished);
 }
 
 // The sum of the lanes before this one, and of the whole warp.
@@ -146,23 +126,24 @@ template <class Total> __device__ Total scan_warp(Total weight, Total &total) {
 // Calls visit(i, item, valid) on whole rows of a warp's share, loading several rows ahead.
 template <class Scanner, class Visit>
 __device__ void visit_share(const Scanner &scanner, uint32_t begin, uint32_t end, Visit visit) {
-  for (uint32_t row = begin; row < end; row += fold_unroll * warp_size) {
-    typename Scanner::Item items[fold_unroll];
+  constexpr int unroll = unroll_for<typename Scanner::Item>;
+  for (uint32_t row = begin; row < end; row += unroll * warp_size) {
+    typename Scanner::Item items[unroll];
     const uint32_t first = row + lane_id();
-    if (row + fold_unroll * warp_size <= end) {
+    if (row + unroll * warp_size <= end) {
 #pragma unroll
-      for (int u = 0; u < fold_unroll; u++)
+      for (int u = 0; u < unroll; u++)
         items[u] = scanner.load(int64_t{first} + u * warp_size);
 #pragma unroll
-      for (int u = 0; u < fold_unroll; u++)
+      for (int u = 0; u < unroll; u++)
         visit(first + u * warp_size, items[u], true);
       continue;
     }
 #pragma unroll
-    for (int u = 0; u < fold_unroll; u++)
+    for (int u = 0; u < unroll; u++)
       items[u] = scanner.load(min(first + u * warp_size, end - 1));
 #pragma unroll
-    for (int u = 0; u < fold_unroll; u++)
+    for (int u = 0; u < unroll; u++)
       if (row + u * warp_size < end)
         visit(first + u * warp_size, items[u], first + u * warp_size < end);
   }
@@ -224,7 +205,8 @@ __global__ void __launch_bounds__(fold_threads, 2)
 }
 
 template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner) {
-  const int64_t wanted = divide_up(n, fold_threads * fold_unroll);
+  const int64_t wanted =
+      divide_up(n, fold_threads * (sizeof(typename Scanner::Item) > 16 ? 2 : fold_unroll));
   const int64_t most = most_resident_blocks(call, wanted, fold_threads);
   auto *block_sums = scratch<typename Scanner::Sum>(call, most > 1 ? most : 0);
   const int blocks = resident_blocks(call, scan_kernel<Scanner>, wanted, fold_threads);

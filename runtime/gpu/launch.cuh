@@ -35,16 +35,15 @@ struct Shape {
 
 inline size_t shared_limit(tenon_call *call) {
   int bytes = 0;
-  tenon_cuda_ok(call,
-                cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, call->device));
+  tenon_cuda_ok(
+      call, cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, call->device));
   return size_t(bytes);
 }
 
 // `limit` is the same for every launch of a kernel, so that threads cannot lower each other's.
 template <class Kernel> void allow_shared(tenon_call *call, Kernel kernel, size_t limit) {
-  if (call->live)
-    tenon_cuda_ok(
-        call, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limit)));
+  tenon_cuda_ok(
+      call, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(limit)));
 }
 
 // As many of the `wanted` blocks as the GPU holds at once.
@@ -52,7 +51,7 @@ template <class Kernel>
 int resident_blocks(tenon_call *call, Kernel kernel, int64_t wanted, int threads,
                     size_t shared = 0) {
   int each = 1;
-  if (wanted > call->multiprocessors && call->live)
+  if (wanted > call->multiprocessors)
     tenon_cuda_ok(call,
                   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared));
   return int(std::clamp<int64_t>(wanted, 1, std::max(each, 1) * call->multiprocessors));
@@ -100,6 +99,30 @@ template <class Word> __device__ void fetch(Word *shared, const Word *global) {
 __device__ inline void await_fetches() {
   __pipeline_commit();
   __pipeline_wait_prior(0);
+}
+
+__device__ inline int lane_id() { return int(threadIdx.x % warp_size); }
+__device__ inline int warp_id() { return int(threadIdx.x / warp_size); }
+
+template <class T> __device__ T from_lane(T value, int lane) {
+  uint32_t words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (uint32_t &word : words)
+    word = __shfl_sync(whole_warp, word, lane);
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+// Each aligned team of `lanes` lanes combines its values, and all its lanes get the result.
+template <class T, class Combine> __device__ T fold_team(T value, int lanes, Combine combine) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2)
+    value = combine(value, from_lane(value, lane_id() ^ distance));
+  return value;
+}
+
+template <class T> __device__ T sum_team(T value, int lanes = warp_size) {
+  return fold_team(value, lanes, [](T a, T b) { return a + b; });
 }
 
 // Steps through the words of consecutive records, a block's width at a time, with no division.

@@ -4,6 +4,8 @@
 namespace tenon {
 namespace {
 
+constexpr int transfer_threads = tuning::transfer_threads;
+
 template <class Word> struct Transfer {
   Gate gate;
   tenon_indices index;
@@ -14,80 +16,87 @@ template <class Word> struct Transfer {
   uint32_t per_block; // records
 };
 
-// Which way records go, and which of them.
-struct Gather {
-  static constexpr bool scatters = false;
-  __device__ bool wants_any(tenon_indices, uint32_t, uint32_t) const { return true; }
-  __device__ bool wants(uint32_t, uint32_t) const { return true; }
-};
-
-struct Scatter : Gather {
-  static constexpr bool scatters = true;
-};
-
-// Gathers only the records that a wave overwrites before the round that needs them.
-// The records of one block lie in at most two rounds.
-struct Rescue {
-  static constexpr bool scatters = false;
-  uint32_t round; // records
-  uint32_t round_start = 0;
-
-  __device__ bool wants(uint32_t target, uint32_t source) const {
-    return source < (target - round_start < round ? round_start : round_start + round);
-  }
-  __device__ bool wants_any(tenon_indices order, uint32_t first, uint32_t count) {
-    round_start = first - first % round;
-    bool any = false;
-#pragma unroll 4
-    for (uint32_t i = first + threadIdx.x; i < first + count; i += blockDim.x)
-      any |= wants(i, tenon_position(order, i));
-    return __syncthreads_or(any);
-  }
-};
-
-template <class Word, class Way>
-__global__ void __launch_bounds__(tuning::transfer_threads) transfer_kernel(Transfer<Word> t, Way way) {
+// Copies so many records, with several loads in flight. `route` gives each one's {from, to}.
+template <class Word, class Route>
+__device__ void move_records(const Transfer<Word> &t, uint32_t count, Route route) {
   constexpr int unroll = tuning::transfer_words_per_thread;
-  const uint32_t first = blockIdx.x * t.per_block;
-  const uint32_t count = min(t.n - first, t.per_block);
-  if (t.gate.closed() || !way.wants_any(t.index, first, count))
-    return;
-  for (WordCursor at(t.words, tuning::transfer_threads); at.record < count;) {
+  for (WordCursor at(t.words, transfer_threads); at.record < count;) {
     Word words[unroll];
-    size_t own[unroll], other[unroll];
-    bool wanted[unroll];
+    Word *targets[unroll];
+    const Word *sources[unroll];
 #pragma unroll
     for (int u = 0; u < unroll; u++, at.advance()) {
-      const uint32_t record = first + min(at.record, count - 1);
-      const uint32_t position = tenon_position(t.index, record);
-      wanted[u] = at.record < count && way.wants(record, position);
-      own[u] = size_t{record} * t.words + at.word;
-      other[u] = size_t{position} * t.words + at.word;
+      const uint2 way = route(min(at.record, count - 1));
+      sources[u] = t.from + size_t{way.x} * t.words + at.word;
+      targets[u] = at.record < count ? t.to + size_t{way.y} * t.words + at.word : nullptr;
     }
 #pragma unroll
     for (int u = 0; u < unroll; u++)
-      if (wanted[u])
-        words[u] = t.from[Way::scatters ? own[u] : other[u]];
+      if (targets[u])
+        words[u] = *sources[u];
 #pragma unroll
     for (int u = 0; u < unroll; u++)
-      if (wanted[u])
-        t.to[Way::scatters ? other[u] : own[u]] = words[u];
+      if (targets[u])
+        *targets[u] = words[u];
   }
 }
 
-template <class Word, class Way>
-void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from, void *to, int64_t n,
-              int64_t size, Way way, int64_t least_per_block = 1) {
+template <class Word>
+__global__ void __launch_bounds__(transfer_threads)
+    transfer_kernel(Transfer<Word> t, bool scatter) {
+  const uint32_t first = blockIdx.x * t.per_block;
+  if (!t.gate.closed())
+    move_records(t, min(t.n - first, t.per_block), [&](uint32_t i) {
+      const uint32_t position = tenon_position(t.index, first + i);
+      return scatter ? uint2{first + i, position} : uint2{position, first + i};
+    });
+}
+
+template <class Word>
+void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from, void *to,
+              int64_t n, int64_t size, bool scatter = false) {
   const int64_t words = size / int64_t{sizeof(Word)};
-  if (words > INT32_MAX) {
-    tenon_refuse(call, TENON_ERROR_ARGUMENT, "a row is too long: the limit is 2^31 values");
+  // A short array is better spread over the GPU than unrolled.
+  const int64_t unroll = std::clamp<int64_t>(n * words / (int64_t{call->multiprocessors} * 2048), 1,
+                                             tuning::transfer_words_per_thread);
+  const int64_t per_block = std::max<int64_t>(transfer_threads * unroll / words, 1);
+  const Transfer<Word> t{gate,
+                         index,
+                         static_cast<const Word *>(from),
+                         static_cast<Word *>(to),
+                         uint32_t(n),
+                         uint32_t(words),
+                         uint32_t(per_block)};
+  launch(call, transfer_kernel<Word>, {divide_up(n, per_block), transfer_threads}, t, scatter);
+}
+
+constexpr int rescue_unroll = 4;
+
+// Gathers only the records that a wave overwrites before the round that needs them.
+template <class Word>
+__global__ void __launch_bounds__(transfer_threads)
+    rescue_kernel(Transfer<Word> t, uint32_t round) {
+  __shared__ uint2 ways[transfer_threads * rescue_unroll];
+  __shared__ uint32_t count;
+  if (t.gate.closed())
     return;
+  const uint32_t first = round + blockIdx.x * t.per_block;
+  const uint32_t end = min(t.n, first + t.per_block);
+  uint32_t sources[rescue_unroll];
+#pragma unroll
+  for (int u = 0; u < rescue_unroll; u++)
+    sources[u] = tenon_position(t.index, min(first + u * transfer_threads + threadIdx.x, end - 1));
+  if (threadIdx.x == 0)
+    count = 0;
+  __syncthreads();
+#pragma unroll
+  for (int u = 0; u < rescue_unroll; u++) {
+    const uint32_t target = first + u * transfer_threads + threadIdx.x;
+    if (target < end && sources[u] < target - target % round)
+      ways[atomicAdd(&count, 1)] = {sources[u], target};
   }
-  const int64_t per_block = std::max(
-      tuning::transfer_threads * tuning::transfer_words_per_thread / words, least_per_block);
-  const Transfer<Word> t{gate,        index,           static_cast<const Word *>(from), static_cast<Word *>(to),
-                         uint32_t(n), uint32_t(words), uint32_t(per_block)};
-  launch(call, transfer_kernel<Word, Way>, {divide_up(n, per_block), tuning::transfer_threads}, t, way);
+  __syncthreads();
+  move_records(t, count, [&](uint32_t i) { return ways[i]; });
 }
 
 template <class Word> struct Wave {
@@ -156,7 +165,7 @@ template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kerne
       if (threadIdx.x == 0) {
         atomicAdd(wave.arrivals, 1);
         while (*static_cast<volatile uint32_t *>(wave.arrivals) < index * gridDim.x)
-          __nanosleep(40);
+          __nanosleep(100);
       }
       __syncthreads();
     }
@@ -169,16 +178,13 @@ template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kerne
   }
 }
 
+// Returns false, having done nothing, for records that a wave does not suit.
 template <class Word>
-void gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *records, int64_t size) {
+bool gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *records, int64_t size) {
   const size_t mark = call->scratch_used;
   const int64_t words = size / int64_t{sizeof(Word)};
-  const int64_t capacity = wave_threads * wave_words<Word> / words;
+  const int64_t capacity = std::max<int64_t>(wave_threads * wave_words<Word> / words, 1);
   const Gate open = gate(call, job.is_identity);
-  const bool fits_one_round = job.n <= capacity * call->multiprocessors;
-  auto *rescued = scratch<Word>(call, fits_one_round ? 0 : job.n * words);
-  auto *arrivals = scratch<uint32_t>(call, fits_one_round ? 0 : 1);
-  call->scratch_used = mark;
   // A small array is spread out, at a word or more a thread, if that takes no second block a
   // multiprocessor.
   const int64_t spread =
@@ -188,12 +194,22 @@ void gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *recor
   const int64_t rounds = divide_up(job.n, capacity * blocks);
   const int64_t per_block = divide_up(job.n, rounds * blocks);
   const int64_t round = per_block * blocks;
+  if (size > tuning::wave_widest_record || (rounds > 1 && size < tuning::narrow_column_below))
+    return false;
+  auto *rescued = scratch<Word>(call, rounds > 1 ? job.n * words : 0);
+  auto *arrivals = scratch<uint32_t>(call, rounds > 1 ? 1 : 0);
+  call->scratch_used = mark;
+  const int64_t checked = std::clamp<int64_t>(tuning::rescue_bytes_per_block / size, 1,
+                                              transfer_threads * rescue_unroll);
   if (round < job.n)
-    transfer<Word>(call, open, job.order, records, rescued, job.n, size, Rescue{uint32_t(round)},
-                   std::min<int64_t>(round, 16384 * 4 / size));
+    launch(call, rescue_kernel<Word>, {divide_up(job.n - round, checked), transfer_threads},
+           Transfer<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued,
+                          uint32_t(job.n), uint32_t(words), uint32_t(checked)},
+           uint32_t(round));
   launch(call, wave_kernel<Word>, {blocks, wave_threads, 0, true},
          Wave<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued, arrivals,
                     uint32_t(job.n), uint32_t(words), uint32_t(per_block)});
+  return true;
 }
 
 void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from, char *to,
@@ -201,17 +217,17 @@ void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from
   with_word(common_word(from, to, size), [&](auto word) {
     using Word = TypeOf<decltype(word)>;
     if (job.from.columns != job.to.columns)
-      return transfer<Word>(call, gate(call), job.order, from, to, job.n, size, Gather{});
-    if (size <= tuning::wave_widest_record)
-      return gather_in_place<Word>(call, job, to, size);
-    // The plain staged path.
+      return transfer<Word>(call, gate(call), job.order, from, to, job.n, size);
+    if (gather_in_place<Word>(call, job, to, size))
+      return;
+    // Stage them all.
     const size_t mark = call->scratch_used;
     char *staged = scratch<char>(call, job.n * size);
     call->scratch_used = mark;
     if (call->live)
       tenon_cuda_ok(call, cudaMemcpyAsync(staged, from, size_t(job.n * size), cudaMemcpyDefault,
                                           static_cast<cudaStream_t>(call->stream)));
-    transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size, Gather{});
+    transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size);
   });
 }
 
@@ -226,10 +242,8 @@ void tenon_gpu_transfer(tenon_call *call, tenon_indices index, const tenon_array
   for_each_plane(planes, [&](const char *source, char *target, int64_t size) {
     with_word(common_word(source, target, size), [&](auto word) {
       using Word = TypeOf<decltype(word)>;
-      if (scatter)
-        transfer<Word>(call, gate(call), index, source, target, from->n, size, Scatter{});
-      else
-        transfer<Word>(call, gate(call), index, source, target, to->n, size, Gather{});
+      transfer<Word>(call, gate(call), index, source, target, scatter ? from->n : to->n, size,
+                     scatter);
     });
   });
 }

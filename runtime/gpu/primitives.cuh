@@ -34,7 +34,8 @@ inline cudaStream_t stream_of(const tenon_call *call) {
   tenon_device_zero(call, memory, bytes);
 }
 
-[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
+[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
+                                        size_t bytes) {
   if (call->live)
     tenon_cuda_ok(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(call)));
 }
@@ -54,18 +55,18 @@ template <class F> void for_each(tenon_call *call, int64_t n, F f) {
 }
 
 // Unlike for_each, this has no branch between a thread's loads, so they overlap.
-template <class Bad, class F> __global__ void fault_kernel(int64_t n, Bad bad, F f) {
-  const int64_t first = int64_t{blockIdx.x} * blockDim.x * tuning::stream_unroll + threadIdx.x;
-  int64_t fault = -1;
+template <class Bad, class F> __global__ void fault_kernel(uint32_t n, Bad bad, F f) {
+  const uint32_t first = blockIdx.x * blockDim.x * tuning::stream_unroll + threadIdx.x;
+  uint32_t fault = n;
   if (first + (tuning::stream_unroll - 1) * blockDim.x < n) {
 #pragma unroll
     for (int u = 0; u < tuning::stream_unroll; u++)
       fault = bad(first + u * blockDim.x) ? first + u * blockDim.x : fault;
   } else {
-    for (int64_t i = first; i < n; i += blockDim.x)
+    for (uint32_t i = first; i < n; i += blockDim.x)
       fault = bad(i) ? i : fault;
   }
-  if (fault >= 0)
+  if (fault < n)
     f(fault);
 }
 
@@ -77,8 +78,28 @@ template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad 
       if (bad(i))
         f(i);
     });
-  launch(call, fault_kernel<Bad, F>, {divide_up(n, threads * tuning::stream_unroll), threads}, n,
-         bad, f);
+  launch(call, fault_kernel<Bad, F>, {divide_up(n, threads * tuning::stream_unroll), threads},
+         uint32_t(n), bad, f);
+}
+
+template <class T, class F> __global__ void tabulate_kernel(Gate gate, uint32_t n, T *out, F f) {
+  constexpr int unroll = tuning::transfer_words_per_thread;
+  const uint32_t first = blockIdx.x * blockDim.x * unroll + threadIdx.x;
+  T values[unroll];
+#pragma unroll
+  for (int u = 0; u < unroll; u++)
+    values[u] = f(min(first + u * blockDim.x, n - 1));
+#pragma unroll
+  for (int u = 0; u < unroll; u++)
+    if (first + u * blockDim.x < n && !gate.closed())
+      out[first + u * blockDim.x] = values[u];
+}
+
+template <class T, class F> void tabulate(tenon_call *call, int64_t n, T *out, F f) {
+  const int threads = n < 1 << 17 ? 64 : 256; // so that a short array still spreads over the GPU
+  launch(call, tabulate_kernel<T, F>,
+         {divide_up(n, threads * tuning::transfer_words_per_thread), threads}, gate(call),
+         uint32_t(n), out, f);
 }
 
 // Runs one of CUB's two-call algorithms on the call's scratch.
@@ -129,7 +150,7 @@ void select_by_value(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_
 // or after i's, which cannot know where to write until i's tile has counted its flags.
 template <class Word, class Keep>
 void select_by_position(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_indices kept) {
-  const auto flags = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), keep);
+  const auto flags = thrust::make_transform_iterator(thrust::counting_iterator<uint32_t>(0), keep);
   run_cub(call, [&](void *work, size_t &bytes) {
     return cub::DeviceSelect::Flagged(work, bytes, words, flags, CountOutput{kept}, n,
                                       stream_of(call));

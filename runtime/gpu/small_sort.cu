@@ -1,6 +1,6 @@
-// A whole sort in one block, where a launch costs more than the work.
-#include <cub/block/block_merge_sort.cuh>
-
+// A whole sort in one launch, for so few records that a launch costs more than the work.
+// Every block reads all the keys, and finds where its own records go by counting the keys before
+// theirs. That takes n^2 comparisons but only one wait, where a merge sort takes a dozen.
 #include "algorithms/keys.hpp"
 #include "algorithms/primitives.hpp"
 #include "gpu/strips.cuh"
@@ -8,119 +8,132 @@
 namespace tenon {
 namespace {
 
+constexpr int threads = 1024;
+
 struct SmallSort {
   uint32_t n;
   int word_count;
+  int lane_bits; // 2^lane_bits lanes share the counting for one record
   tenon_indices order;
   void *sorted_keys;
   tenon_alarm alarm; // unarmed if records may lie outside the bins
-  tenon_word words[TENON_SMALL_WORDS];
   Strips strips;
+  tenon_word words[TENON_SMALL_WORDS];
 };
 
-struct Less {
-  __device__ bool operator()(uint64_t a, uint64_t b) const { return a < b; }
-};
-
-template <int Threads, int Items> struct SmallShared {
-  using Sort = cub::BlockMergeSort<uint64_t, Threads, Items, uint16_t>;
-  typename Sort::TempStorage sort;
-  uint16_t sources[Threads * Items];
-};
-
-template <int Threads, int Items>
-__global__ void __launch_bounds__(Threads) small_sort_kernel(const __grid_constant__ SmallSort job) {
-  extern __shared__ __align__(16) char records[];
-  __shared__ SmallShared<Threads, Items> shared;
-  // The records arrive while the keys are sorted.
-  for (int s = 0; s < job.strips.count; s++) {
-    const Strip &strip = job.strips.strips[s];
-    visit_words(strip, job.n, [&](auto word, uint32_t r, uint32_t byte) {
-      const uint32_t at = r * strip.size + byte;
-      fetch_word(word, records + strip.offset + at, strip.from + at);
-    });
+// How many of this lane's share of the keys sort before that of record `own`.
+__device__ uint32_t count_before(const SmallSort &job, const uint64_t *keys, uint32_t own,
+                                 uint32_t lane) {
+  uint32_t count = 0;
+  if (job.word_count == 1) {
+    const uint64_t key = keys[own];
+#pragma unroll 4
+    for (uint32_t i = lane; i < job.n; i += 1U << job.lane_bits)
+      count += keys[i] < key || (keys[i] == key && i < own);
+    return count;
   }
-
-  uint64_t keys[Items];
-  uint16_t sources[Items];
-  for (int u = 0; u < Items; u++)
-    sources[u] = uint16_t(threadIdx.x * Items + u);
-  for (int w = job.word_count - 1; w >= 0; w--) {
-    int outsider = -1;
-#pragma unroll
-    for (int u = 0; u < Items; u++) {
-      // Slots past the end start last and have the greatest key, so they stay last.
-      const KeyWord key =
-          sources[u] < job.n ? key_word(job.words[w], sources[u]) : KeyWord{UINT64_MAX, false};
-      keys[u] = key.bits;
-      outsider = key.outside && job.alarm.raised ? sources[u] : outsider;
+  for (uint32_t i = lane; i < job.n; i += 1U << job.lane_bits) {
+    bool before = i < own;
+    for (int w = job.word_count - 1; w >= 0; w--) {
+      const uint64_t *word = keys + w * job.n;
+      before = word[i] < word[own] || (word[i] == word[own] && before);
     }
-    if (outsider >= 0)
-      raise_alarm(job.alarm, TENON_KEY_OUTSIDE_BINS, outsider, integer(job.words[w].bins.keys, outsider));
-    if (__syncthreads_or(outsider >= 0))
-      return await_fetches();
-    typename SmallShared<Threads, Items>::Sort(shared.sort).StableSort(keys, sources, Less{});
+    count += before;
   }
-
-#pragma unroll
-  for (int u = 0; u < Items; u++) {
-    const uint32_t i = threadIdx.x * Items + u;
-    shared.sources[i] = sources[u];
-    if (i < job.n && job.order.data)
-      tenon_set_position(job.order, i, sources[u]);
-    if (i < job.n && job.sorted_keys)
-      tenon_set_position({job.sorted_keys, job.words[0].size, 0}, i, int64_t(keys[u]));
-  }
-  await_fetches();
-  __syncthreads();
-  for (int s = 0; s < job.strips.count; s++) {
-    const Strip &strip = job.strips.strips[s];
-    visit_words(strip, job.n, [&](auto word, uint32_t r, uint32_t byte) {
-      copy_word(word, strip.to + r * strip.size + byte,
-                records + strip.offset + shared.sources[r] * strip.size + byte);
-    });
-  }
+  return count;
 }
 
-template <int Threads, int Items> void sort_in_block(tenon_call *call, const tenon_small_job &job) {
-  constexpr size_t fixed = sizeof(SmallShared<Threads, Items>) + 16;
-  const auto kernel = small_sort_kernel<Threads, Items>;
-  tenon_reorder_job records = job.records;
-  SmallSort sort{uint32_t(records.n), job.word_count, records.order, job.sorted_keys};
-  if (job.refuse_outsiders)
-    sort.alarm = tenon_arm(call);
-  std::copy_n(job.words, job.word_count, sort.words);
+__global__ void __launch_bounds__(threads)
+    small_sort_kernel(const __grid_constant__ SmallSort job) {
+  extern __shared__ __align__(16) char memory[];
+  __shared__ uint16_t ranks[threads];
+  auto *keys = reinterpret_cast<uint64_t *>(memory);
+  const uint32_t first = blockIdx.x * (threads >> job.lane_bits);
+  const uint32_t count = min(job.n - first, uint32_t{threads} >> job.lane_bits);
+  // The block's records arrive while the keys are counted.
+#pragma unroll 1
+  for (int s = 0; s < job.strips.count; s++) {
+    const Strip &strip = job.strips.strips[s];
+    visit_words(strip, count, [&](auto word, uint32_t r, uint32_t byte) {
+      fetch_word(word, memory + strip.offset + r * strip.size + byte,
+                 strip.from + (first + r) * strip.size + byte);
+    });
+  }
+  int outsider = -1;
+#pragma unroll 1
+  for (uint32_t x = threadIdx.x; x < job.n * job.word_count; x += threads) {
+    const uint32_t w = (x >= job.n) + (x >= 2 * job.n);
+    const KeyWord key = key_word(job.words[w], x - w * job.n);
+    keys[x] = key.bits;
+    outsider = key.outside && job.alarm.raised ? int(x - w * job.n) : outsider;
+  }
+  if (outsider >= 0)
+    raise_alarm(job.alarm, TENON_KEY_OUTSIDE_BINS, outsider,
+                integer(job.words[0].bins.keys, outsider));
+  await_fetches();
+  if (__syncthreads_or(outsider >= 0))
+    return;
 
-  size_t bytes = 0;
-  int64_t strips = 0;
-  for_each_plane(records, [&](const char *from, char *to, int64_t size) {
-    if (strips < Strips::capacity)
-      sort.strips.strips[strips] = {from, to, uint32_t(size), uint32_t(common_word(from, to, size)),
-                                    uint32_t(bytes)};
-    strips++;
-    bytes += size_t(divide_up(records.n * size, 16) * 16);
-  });
-  const bool opts_in = bytes + fixed > default_shared_limit;
-  const bool fits = strips <= Strips::capacity && (!opts_in || bytes + fixed <= shared_limit(call));
-  if (fits && opts_in)
-    allow_shared(call, kernel, shared_limit(call) - fixed);
-  if (!fits && !records.order.data)
-    sort.order = records.order = {scratch<uint32_t>(call, records.n), 4, 0};
-  sort.strips.count = fits ? int(strips) : 0;
-  launch(call, kernel, {1, Threads, fits ? bytes : 0}, sort);
-  if (!fits)
-    tenon_gpu_reorder(call, &records);
+  const uint32_t record = threadIdx.x >> job.lane_bits;
+  const uint32_t lane = threadIdx.x - (record << job.lane_bits);
+  const uint32_t rank = sum_team(record < count ? count_before(job, keys, first + record, lane) : 0,
+                                 1 << job.lane_bits);
+  if (record < count && lane == 0) {
+    ranks[record] = uint16_t(rank);
+    if (job.order.data)
+      tenon_set_position(job.order, rank, first + record);
+    if (job.sorted_keys)
+      tenon_set_position({job.sorted_keys, job.words[0].size, 0}, rank,
+                         int64_t(keys[first + record]));
+  }
+  if (job.strips.count == 0)
+    return;
+  sync_blocks();
+#pragma unroll 1
+  for (int s = 0; s < job.strips.count; s++) {
+    const Strip &strip = job.strips.strips[s];
+    visit_words(strip, count, [&](auto word, uint32_t r, uint32_t byte) {
+      copy_word(word, strip.to + ranks[r] * strip.size + byte,
+                memory + strip.offset + r * strip.size + byte);
+    });
+  }
 }
 
 } // namespace
 } // namespace tenon
 
 void tenon_gpu_sort_small(tenon_call *call, const tenon_small_job *job) {
-  static_assert(TENON_GPU_SMALL_SORT == 512 * 4);
-  if (job->records.n <= 128 * 2)
-    tenon::sort_in_block<128, 2>(call, *job);
-  else if (job->records.n <= 256 * 4)
-    tenon::sort_in_block<256, 4>(call, *job);
-  else
-    tenon::sort_in_block<512, 4>(call, *job);
+  using namespace tenon;
+  static_assert(TENON_SMALL_WORDS == 3);
+  tenon_reorder_job records = job->records;
+  const int64_t n = records.n;
+  SmallSort sort{uint32_t(n), job->word_count, 5, records.order, job->sorted_keys};
+  if (job->refuse_outsiders)
+    sort.alarm = tenon_arm(call);
+  std::copy_n(job->words, job->word_count, sort.words);
+  // One block needs no wait for others. More must all be resident.
+  const int64_t most_blocks = n <= tuning::small_sort_one_block ? 1 : call->multiprocessors;
+  while (sort.lane_bits > 0 && (threads >> sort.lane_bits) * most_blocks < n)
+    sort.lane_bits--;
+  const int64_t per_block = threads >> sort.lane_bits;
+
+  const auto key_bytes = size_t(divide_up(n * job->word_count, 2) * 16);
+  size_t bytes = key_bytes;
+  int64_t strips = 0;
+  for_each_plane(records, [&](const char *from, char *to, int64_t size) {
+    if (strips < Strips::capacity)
+      sort.strips.strips[strips] = {from, to, uint32_t(size), uint32_t(common_word(from, to, size)),
+                                    uint32_t(bytes)};
+    strips++;
+    bytes += size_t(divide_up(std::min(n, per_block) * size, 16) * 16);
+  });
+  const bool fits =
+      strips <= Strips::capacity && bytes + threads * sizeof(uint16_t) <= default_shared_limit;
+  if (!fits && !records.order.data)
+    sort.order = records.order = {scratch<uint32_t>(call, n), 4, 0};
+  sort.strips.count = fits ? int(strips) : 0;
+  launch(call, small_sort_kernel,
+         {divide_up(n, per_block), threads, fits ? bytes : key_bytes, sort.strips.count > 0}, sort);
+  if (!fits)
+    tenon_gpu_reorder(call, &records);
 }

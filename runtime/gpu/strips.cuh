@@ -1,4 +1,5 @@
-// A strip is one plane of one column: n contiguous elements, on their way from one array to another.
+// A strip is one plane of one column: n contiguous elements, on their way from one array to
+// another.
 #pragma once
 
 #include "core/views.h"
@@ -47,7 +48,8 @@ __device__ void visit_words_as(uint32_t size, uint32_t records, Visit visit) {
 }
 
 // The block calls visit(word type, record, byte) on each word of so many of a strip's elements.
-template <class Visit> __device__ void visit_words(const Strip &strip, uint32_t records, Visit visit) {
+template <class Visit>
+__device__ void visit_words(const Strip &strip, uint32_t records, Visit visit) {
   if (strip.word == 8)
     visit_words_as<uint64_t>(strip.size, records, visit);
   else if (strip.word == 4)

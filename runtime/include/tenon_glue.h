@@ -84,9 +84,11 @@ typedef struct tenon_request {
 
 tenon_status tenon_run(tenon_context *ctx, const tenon_request *request);
 
-#define TENON_RUN(ctx, operation, signature, key, ...) \
-  tenon_run(ctx, &(const tenon_request){operation, signature, key, 0, \
-     (int32_t)(sizeof((tenon_array[]){__VA_ARGS__}) / sizeof(tenon_array)), (const tenon_array[]){__VA_ARGS__}})
+#define TENON_RUN(ctx, operation, signature, key, ...)                                             \
+  tenon_run(ctx, &(const tenon_request){                                                           \
+                     operation, signature, key, 0,                                                 \
+                     (int32_t)(sizeof((tenon_array[]){__VA_ARGS__}) / sizeof(tenon_array)),        \
+                     (const tenon_array[]){__VA_ARGS__}})
 
 /* Stands for the context in a plain call, so that a null context stays an error. */
 tenon_context *tenon_plain(void);
@@ -109,10 +111,11 @@ tenon_array tenon_planes(int slot, tenon_access access, tenon_type type, const v
 /* clang-format on */
 
 /* Checks a member of a struct that the program defines. C has no 32-bit boolean but int. */
-#define TENON_CHECK_MEMBER(type, member, bytes, element, expected) \
-  _Static_assert(sizeof(((type *)0)->member) == (bytes) && \
-     TENON_TYPE_OF(((type *)0)->element) == ((expected) == TENON_B32 ? TENON_I32 : (expected)), \
-     #member " of " #type " does not have the type that its spec gives")
+#define TENON_CHECK_MEMBER(type, member, bytes, element, expected)                                 \
+  _Static_assert(sizeof(((type *)0)->member) == (bytes) &&                                         \
+                     TENON_TYPE_OF(((type *)0)->element) ==                                        \
+                         ((expected) == TENON_B32 ? TENON_I32 : (expected)),                       \
+                 #member " of " #type " does not have the type that its spec gives")
 
 /* The length of `starts`. */
 static inline int64_t tenon_fenceposts(int64_t bins) { return bins < INT64_MAX ? bins + 1 : bins; }

@@ -33,10 +33,12 @@ typedef double _Complex tenon_complex128;
 #endif
 
 /* Generated headers check each type against its spec. */
-#define TENON_CHECK_SIZE(type, bytes) \
-  TENON_STATIC_ASSERT(sizeof(type) == (bytes), #type " does not have the size that its spec gives")
-#define TENON_CHECK_OFFSET(type, member, bytes) \
-  TENON_STATIC_ASSERT(offsetof(type, member) == (bytes), #member " of " #type " is not where its spec puts it")
+#define TENON_CHECK_SIZE(type, bytes)                                                              \
+  TENON_STATIC_ASSERT(sizeof(type) == (bytes), #type " does not have the size that its spec "      \
+                                                     "gives")
+#define TENON_CHECK_OFFSET(type, member, bytes)                                                    \
+  TENON_STATIC_ASSERT(offsetof(type, member) == (bytes),                                           \
+                      #member " of " #type " is not where its spec puts it")
 
 typedef enum tenon_status {
   TENON_OK = 0,

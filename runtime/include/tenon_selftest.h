@@ -42,7 +42,7 @@ void tenon_selftest_need_gpu(void);
   if ((a) < (b) || (a) > (b))                                                                      \
   return (a) < (b) ? -(direction) : (direction)
 #define TENON_COMPARE_BOOL(a, b, direction)                                                        \
-  TENON_COMPARE_INTEGER(*(const unsigned char *)&(a) & 1, *(const unsigned char *)&(b) & 1, direction)
+  TENON_COMPARE_INTEGER(*(const unsigned char *)&(a)&1, *(const unsigned char *)&(b)&1, direction)
 #define TENON_COMPARE_REAL(a, b, direction)                                                        \
   TENON_COMPARE_INTEGER((a) != (a), (b) != (b), 1);                                                \
   TENON_COMPARE_INTEGER(a, b, direction)

@@ -23,8 +23,8 @@ static void reduce(tenon_call *call, tenon_reduction reduction) {
   tenon_reduce_job job = {.reduction = reduction,
                           .values = tenon_leading_scalars(call),
                           .components = results->n,
-                          .component_stride = a->planes > 1 ? a->plane_stride
-                                                            : tenon_size_of(a->type),
+                          .component_stride =
+                              a->planes > 1 ? a->plane_stride : tenon_size_of(a->type),
                           .results = results->data,
                           .result_size = (int32_t)results->size};
   if (tenon_check_length(call, tenon_slot(call, 0), a) && job.components > 0)

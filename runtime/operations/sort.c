@@ -32,6 +32,7 @@ static tenon_word take_word(const sort *s, int *next) {
     word.field_bits += width;
     bits += width;
   }
+  word.bits = bits;
   word.size = bits <= 32 ? 4 : 8;
   return word;
 }
@@ -45,25 +46,27 @@ static void *take_leading_words(sort *s, const tenon_word *word) {
   return keys;
 }
 
+/* Radix sorts cannot be stopped by a failed check unless the host waits for it. */
+static bool may_sort_in_place(const sort *s) { return !s->refuse_outsiders || s->call->waits; }
+
 /* A 32-bit order that the caller wants serves as the working one. */
 static void take_order(sort *s) {
   s->records.order = s->wanted_order;
-  if (!s->wanted_order.data || s->wanted_order.size != 4)
+  if (!s->wanted_order.data || s->wanted_order.size != 4 || !may_sort_in_place(s))
     s->records.order = (tenon_indices){tenon_scratch(s->call, (size_t)s->records.n * 4), 4, 0};
 }
 
 static bool sort_small(sort *s) {
   tenon_call *call = s->call;
-  if (s->records.n > call->engine->small_limit)
-    return false;
   tenon_word words[TENON_SMALL_WORDS];
   tenon_small_job job = {.words = words, .refuse_outsiders = s->refuse_outsiders};
   for (int next = 0; next < s->key.count; job.word_count++) {
-    if (job.word_count == TENON_SMALL_WORDS)
+    if (job.word_count == TENON_SMALL_WORDS ||
+        s->records.n * (job.word_count + 1) > call->engine->small_limit)
       return false;
     words[job.word_count] = take_word(s, &next);
   }
-  call->path = "one-block";
+  call->path = "one-kernel";
   job.records = s->records;
   job.records.order = s->wanted_order;
   job.sorted_keys = s->binning ? take_leading_words(s, words) : NULL;
@@ -73,15 +76,6 @@ static bool sort_small(sort *s) {
 
 static tenon_table after_first(tenon_table table) {
   return (tenon_table){table.columns + 1, table.count - 1};
-}
-
-/* Clamps the job's keys to the bins. Returns false if the bins reach past the key's type. */
-static bool clamp_to_bins(const sort *s, tenon_radix_job *job) {
-  const tenon_ordering *ordering = &job->ordering;
-  const int64_t least = ordering->flip ? -(int64_t)(ordering->flip - 1) - 1 : 0;
-  job->floor = (uint64_t)s->bins.first - (uint64_t)least;
-  job->ceiling = s->bins.count;
-  return s->bins.first >= least && job->floor <= ordering->keep - job->ceiling;
 }
 
 static void apply_order(sort *s) {
@@ -98,15 +92,18 @@ static bool sort_by_column(sort *s) {
   const tenon_field *field = s->key.fields;
   const tenon_array *keys = &call->arrays[field->column];
   if (!call->engine->raw_keys || s->key.count > 1 || !tenon_is_bare_column(keys) ||
-      tenon_key_bits(field->type) != 8 * keys->size)
+      !tenon_is_signed(field->type) || tenon_size_of(field->type) != keys->size ||
+      field->descending || (s->binning && !s->refuse_outsiders) || !may_sort_in_place(s))
     return false;
   tenon_radix_job job = {.n = keys->n,
                          .key_size = (int32_t)keys->size,
                          .keys = keys->data,
-                         .ordering = tenon_ordering_of(field->type, field->descending),
-                         .ceiling = UINT64_MAX};
-  if (s->binning && !clamp_to_bins(s, &job))
-    return false;
+                         .is_signed = true,
+                         .bits = 8 * (int32_t)keys->size};
+  if (s->binning && s->bins.first >= 0 && s->bins.first <= INT32_MAX - (int64_t)s->bins.count) {
+    job.bits = 64 - __builtin_clzll((uint64_t)(s->bins.first + s->bins.count) | 1);
+    job.bits_are_tight = s->bins.first <= 1;
+  }
   call->path = "key-column";
   if (s->refuse_outsiders)
     call->engine->check_bins(call, &s->bins, true, false);
@@ -120,7 +117,8 @@ static bool sort_by_column(sort *s) {
   }
   /* One narrow column rides along with the keys, which is cheaper than a gather. */
   const bool rides = rest->from.count == 1 && job.sorted_keys &&
-                     tenon_is_bare_column(rest->from.columns) && tenon_is_bare_column(rest->to.columns);
+                     tenon_is_bare_column(rest->from.columns) &&
+                     tenon_is_bare_column(rest->to.columns);
   if (!s->wanted_order.data && (rest->from.count == 0 || rides)) {
     job.value_size = rides ? (int32_t)rest->from.columns->size : 0;
     job.values = rides ? rest->from.columns->data : NULL;
@@ -156,13 +154,13 @@ static void order_by_words(sort *s, int next) {
                          .values = refines ? order.data : NULL,
                          .sorted_values = order.data,
                          .origin = (uint32_t)order.origin,
-                         .ordering = {.keep = UINT64_MAX},
-                         .ceiling = UINT64_MAX};
+                         .bits = word.bits,
+                         .bits_are_tight = word.count == 0};
   if (leads && !refines)
     s->records.is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
   const size_t mark = call->scratch_used;
-  void *keys = keeps_keys ? take_leading_words(s, &word)
-                          : tenon_scratch(call, (size_t)(job.n * word.size));
+  void *keys =
+      keeps_keys ? take_leading_words(s, &word) : tenon_scratch(call, (size_t)(job.n * word.size));
   job.keys = keys;
   job.sorted_keys = keeps_keys ? keys : NULL;
   call->engine->extract(call, &word, refines ? order : (tenon_indices){0}, keys, job.n,

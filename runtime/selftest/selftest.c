@@ -18,7 +18,7 @@ typedef struct selftest {
   const tenon_selftest_member *next_member;
   const tenon_selftest_case *sort;
   tenon_context *ctx;
-  bool engines[2]; /* CPU, GPU */
+  bool engines[2];    /* CPU, GPU */
   bool stages_itself; /* CUDA Fortran moves the arrays to the device and back */
   int passed, failed;
   uint64_t seed;
@@ -113,7 +113,8 @@ static void take_back(selftest *test, const char *language) {
                 tenon_free(test->given[c]) == TENON_OK,
             tenon_last_error());
     for (size_t i = 0; i < n * test->sort->columns[c].planes; i++)
-      equal &= !memcmp(result + i * size, original + (i - i % n + (size_t)order[i % n]) * size, size);
+      equal &=
+          !memcmp(result + i * size, original + (i - i % n + (size_t)order[i % n]) * size, size);
     free(result);
   }
   free(order);

@@ -10,7 +10,8 @@
 
 #include "inputs.h"
 
-extern "C" void from_fortran(const char *name, int length, tenon_context *ctx, int64_t n, int64_t m, void *const *arrays, void *result);
+extern "C" void from_fortran(const char *name, int length, tenon_context *ctx, int64_t n, int64_t m,
+                             void *const *arrays, void *result);
 
 namespace {
 
@@ -43,7 +44,8 @@ bool race(tenon_context *ctx, Keys keys) {
       std::copy(input.begin(), input.end(), a.begin());
       const auto start = std::chrono::steady_clock::now();
       contender.run();
-      time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+      time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+                 .count();
       if (contender.stable ? std::memcmp(a.data(), expected.data(), a.size() * sizeof(part)) != 0
                            : !std::is_sorted(a.begin(), a.end(), ByLoc{}))
         return false;
@@ -70,7 +72,8 @@ int main(int argc, char **argv) {
     counts.push_back(int64_t(std::strtod(argv[i], nullptr)));
   tenon_context *ctx = nullptr;
   bool ok = tenon_context_create(&ctx) == TENON_OK;
-  std::printf("%d threads. Median milliseconds (over Tenon's slower time)\n", omp_get_max_threads());
+  std::printf("%d threads. Median milliseconds (over Tenon's slower time)\n",
+              omp_get_max_threads());
   for (const int64_t n : counts)
     for (const Shape shape : {Shape::cells, Shape::drift, Shape::reversed})
       ok = ok && race(ctx, Keys(shape, n));

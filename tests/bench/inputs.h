@@ -35,7 +35,9 @@ struct Keys {
     return names[int(shape)];
   }
   // Keys lie below this.
-  [[nodiscard]] int64_t range() const { return shape == Shape::random ? 1LL << 31 : shape == Shape::reversed ? n + 1 : cells; }
+  [[nodiscard]] int64_t range() const {
+    return shape == Shape::random ? 1LL << 31 : shape == Shape::reversed ? n + 1 : cells;
+  }
   [[nodiscard]] int bits() const { return 64 - __builtin_clzll(uint64_t(range() - 1) | 1U); }
 
   ANYWHERE int operator()(int i) const {
@@ -49,7 +51,8 @@ struct Keys {
     const uint32_t way = noise(i, 1) % 6;
     const int step = way < 2 ? 1 : way < 4 ? side : side * side;
     const int moved = way % 2 ? home + step : home - step;
-    return shape == Shape::drift && noise(i) % 10 == 0 && moved >= 0 && moved < cells ? moved : home;
+    return shape == Shape::drift && noise(i) % 10 == 0 && moved >= 0 && moved < cells ? moved
+                                                                                      : home;
   }
 };
 

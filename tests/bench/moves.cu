@@ -26,7 +26,8 @@ template <class T> void move(const int *index, const T *from, T *to, int n, bool
 }
 
 // CUB's partition leaves the rejected in reverse, which the copy back undoes.
-template <class T> void partition(const bool *mask, T *a, T *spare, int n, int64_t *kept, int64_t *reported) {
+template <class T>
+void partition(const bool *mask, T *a, T *spare, int n, int64_t *kept, int64_t *reported) {
   CUB(cub::DevicePartition::Flagged, a, mask, spare, kept, n);
   each(n, [=] __device__(int i) {
     a[i] = spare[i < *kept ? i : n - 1 - (i - *kept)];
@@ -53,14 +54,17 @@ void race_indices(int n) {
   const std::vector<Positions> positions{{order, n}};
   auto *x = reinterpret_cast<double *>(a.data), *y = reinterpret_cast<double *>(out.data);
   const size_t bytes = n * sizeof(double);
-  const auto restore = [&](size_t count) { return [&, count] { CUDA(cudaMemcpyAsync(a, input, count, cudaMemcpyDefault)); }; };
+  const auto restore = [&](size_t count) {
+    return [&, count] { CUDA(cudaMemcpyAsync(a, input, count, cudaMemcpyDefault)); };
+  };
   const auto checked_move = [&](auto *from, auto *to, bool distinct, bool scatter, bool back) {
-    return std::vector<Contender>{{"thrust", [=, &order, &seen] {
-                                     check_indices(order, n, distinct ? seen.data : nullptr);
-                                     move(order, from, to, n, scatter);
-                                     if (back)
-                                       CUDA(cudaMemcpyAsync(from, to, n * sizeof *to, cudaMemcpyDefault));
-                                   }}};
+    return std::vector<Contender>{
+        {"thrust", [=, &order, &seen] {
+           check_indices(order, n, distinct ? seen.data : nullptr);
+           move(order, from, to, n, scatter);
+           if (back)
+             CUDA(cudaMemcpyAsync(from, to, n * sizeof *to, cudaMemcpyDefault));
+         }}};
   };
 
   const auto invert = [&] {
@@ -70,22 +74,69 @@ void race_indices(int n) {
         to[o[i]] = i;
     });
   };
-  run({"invert", n, [] {}, {{inverse, inverse.bytes()}}, [&] { TENON(tenon_invert_i32_cached(ctx, order, inverse, n)); },
-       fortran("invert", n, 0, {order, inverse}), {{"thrust", invert}}, {}, {{order, n}, {inverse, n}}});
-  run({"permute", n, restore(bytes), {{x, bytes}}, [&] { TENON(tenon_permute_i32_f64_cached(ctx, order, x, n)); },
-       fortran("permute", n, 0, {order, x}), checked_move(x, y, true, false, true), {}, positions});
-  run({"permute x(3,n)", n, restore(3 * bytes), {{x, 3 * bytes}},
-       [&] { TENON(tenon_permute_rows_i32_f64_cached(ctx, order, x, 3, n)); }, fortran("permute_rows", n, 0, {order, x}),
-       checked_move(reinterpret_cast<vec3 *>(x), reinterpret_cast<vec3 *>(y), true, false, true), {}, positions});
-  run({"permute records", n, restore(a.bytes()), {{a, a.bytes()}}, [&] { TENON(timed_part_permute_i32_cached(ctx, order, a, n)); },
-       fortran("permute_records", n, 0, {order, a}), checked_move(a.data, out.data, true, false, true), {}, positions});
-  run({"gather", n, restore(bytes), {{y, bytes}}, [&] { TENON(tenon_gather_i32_f64_cached(ctx, order, x, y, n, n)); },
-       fortran("gather", n, 0, {order, x, y}), checked_move(x, y, false, false, false), {}, positions});
-  run({"gather records", n, restore(a.bytes()), {{out, out.bytes()}},
-       [&] { TENON(timed_part_gather_i32_cached(ctx, order, a, out, n, n)); }, fortran("gather_records", n, 0, {order, a, out}),
-       checked_move(a.data, out.data, false, false, false), {}, positions});
-  run({"scatter", n, restore(bytes), {{y, bytes}}, [&] { TENON(tenon_scatter_i32_f64_cached(ctx, order, x, y, n, n)); },
-       fortran("scatter", n, 0, {order, x, y}), checked_move(x, y, true, true, false), {}, positions});
+  run({"invert",
+       n,
+       [] {},
+       {{inverse, inverse.bytes()}},
+       [&] { TENON(tenon_invert_i32_cached(ctx, order, inverse, n)); },
+       fortran("invert", n, 0, {order, inverse}),
+       {{"thrust", invert}},
+       {},
+       {{order, n}, {inverse, n}}});
+  run({"permute",
+       n,
+       restore(bytes),
+       {{x, bytes}},
+       [&] { TENON(tenon_permute_i32_f64_cached(ctx, order, x, n)); },
+       fortran("permute", n, 0, {order, x}),
+       checked_move(x, y, true, false, true),
+       {},
+       positions});
+  run({"permute x(3,n)",
+       n,
+       restore(3 * bytes),
+       {{x, 3 * bytes}},
+       [&] { TENON(tenon_permute_rows_i32_f64_cached(ctx, order, x, 3, n)); },
+       fortran("permute_rows", n, 0, {order, x}),
+       checked_move(reinterpret_cast<vec3 *>(x), reinterpret_cast<vec3 *>(y), true, false, true),
+       {},
+       positions});
+  run({"permute records",
+       n,
+       restore(a.bytes()),
+       {{a, a.bytes()}},
+       [&] { TENON(timed_part_permute_i32_cached(ctx, order, a, n)); },
+       fortran("permute_records", n, 0, {order, a}),
+       checked_move(a.data, out.data, true, false, true),
+       {},
+       positions});
+  run({"gather",
+       n,
+       restore(bytes),
+       {{y, bytes}},
+       [&] { TENON(tenon_gather_i32_f64_cached(ctx, order, x, y, n, n)); },
+       fortran("gather", n, 0, {order, x, y}),
+       checked_move(x, y, false, false, false),
+       {},
+       positions});
+  run({"gather records",
+       n,
+       restore(a.bytes()),
+       {{out, out.bytes()}},
+       [&] { TENON(timed_part_gather_i32_cached(ctx, order, a, out, n, n)); },
+       fortran("gather_records", n, 0, {order, a, out}),
+       checked_move(a.data, out.data, false, false, false),
+       {},
+       positions});
+  run({"scatter",
+       n,
+       restore(bytes),
+       {{y, bytes}},
+       [&] { TENON(tenon_scatter_i32_f64_cached(ctx, order, x, y, n, n)); },
+       fortran("scatter", n, 0, {order, x, y}),
+       checked_move(x, y, true, true, false),
+       {},
+       positions});
 }
 
 void race_masks(int n) {
@@ -109,28 +160,58 @@ void race_masks(int n) {
     };
   };
 
-  run({"compact", n, restore(n * sizeof *x), {{x, n * sizeof *x}, counted},
-       with_result<int64_t>([&](int64_t *r) { return tenon_compact_b8_f64_cached(ctx, mask, x, n, r); }),
-       fortran("compact", n, 0, {mask, x}), {{"cub", [&] { partition(mask, x, y, n, count, result); }}}});
-  run({"compact records", n, restore(a.bytes()), {{a, a.bytes()}, counted},
-       with_result<int64_t>([&](int64_t *r) { return timed_part_compact_b8_cached(ctx, mask, a, n, r); }),
-       fortran("compact_records", n, 0, {mask, a}), {{"cub", [&] { partition(mask, a.data, spare.data, n, count, result); }}}});
+  run({"compact",
+       n,
+       restore(n * sizeof *x),
+       {{x, n * sizeof *x}, counted},
+       with_result<int64_t>(
+           [&](int64_t *r) { return tenon_compact_b8_f64_cached(ctx, mask, x, n, r); }),
+       fortran("compact", n, 0, {mask, x}),
+       {{"cub", [&] { partition(mask, x, y, n, count, result); }}}});
+  run({"compact records",
+       n,
+       restore(a.bytes()),
+       {{a, a.bytes()}, counted},
+       with_result<int64_t>(
+           [&](int64_t *r) { return timed_part_compact_b8_cached(ctx, mask, a, n, r); }),
+       fortran("compact_records", n, 0, {mask, a}),
+       {{"cub", [&] { partition(mask, a.data, spare.data, n, count, result); }}}});
   const auto partition_each = [&] {
     partition(mask, keys.data, found.data, n, count, result);
     for (int64_t p = 0; p < 7; p++)
       partition(mask, x + p * n, y, n, count, nullptr);
   };
-  run({"seven compact", n, restore(7 * (n * sizeof *x)), {{keys, keys.bytes()}, {x, 7 * (n * sizeof *x)}, counted},
-       with_result<int64_t>([&](int64_t *r) { return timed_seven_compact_b8_cached(ctx, mask, keys, x, n, 7, n, r); }),
-       fortran("seven_compact", n, 0, {mask, keys, x}), {{"cub", partition_each}}});
-  run({"where", n, [] {}, {{found, kept * sizeof(int)}, counted},
-       with_result<int64_t>([&](int64_t *r) { return tenon_where_b8_i32_cached(ctx, mask, found, n, n, r); }),
+  run({"seven compact",
+       n,
+       restore(7 * (n * sizeof *x)),
+       {{keys, keys.bytes()}, {x, 7 * (n * sizeof *x)}, counted},
+       with_result<int64_t>([&](int64_t *r) {
+         return timed_seven_compact_b8_cached(ctx, mask, keys, x, n, 7, n, r);
+       }),
+       fortran("seven_compact", n, 0, {mask, keys, x}),
+       {{"cub", partition_each}}});
+  run({"where",
+       n,
+       [] {},
+       {{found, kept * sizeof(int)}, counted},
+       with_result<int64_t>(
+           [&](int64_t *r) { return tenon_where_b8_i32_cached(ctx, mask, found, n, n, r); }),
        fortran("where", n, 0, {mask, found}),
-       {{"cub", [&] { CUB(cub::DeviceSelect::Flagged, thrust::counting_iterator<int>(0), mask.data, found.data, result, n); }}},
-       {}, {{found, int64_t(kept)}}});
-  run({"remove", n, restore(0), {{keys, kept * sizeof(int)}, counted},
-       with_result<int64_t>([&](int64_t *r) { return tenon_remove_i32_cached(ctx, keys, n, -1, r); }),
-       fortran("remove", n, 0, {keys}), {{"cub", [&] { CUB(cub::DeviceSelect::If, keys.data, result, n, IsNot{-1}); }}}});
+       {{"cub",
+         [&] {
+           CUB(cub::DeviceSelect::Flagged, thrust::counting_iterator<int>(0), mask.data, found.data,
+               result, n);
+         }}},
+       {},
+       {{found, int64_t(kept)}}});
+  run({"remove",
+       n,
+       restore(0),
+       {{keys, kept * sizeof(int)}, counted},
+       with_result<int64_t>(
+           [&](int64_t *r) { return tenon_remove_i32_cached(ctx, keys, n, -1, r); }),
+       fortran("remove", n, 0, {keys}),
+       {{"cub", [&] { CUB(cub::DeviceSelect::If, keys.data, result, n, IsNot{-1}); }}}});
   const auto unique_and_copy = [&] {
     CUB(cub::DeviceSelect::Unique, keys.data, found.data, count.data, n);
     each(n, [=, to = keys.data, from = found.data, left = count.data] __device__(int i) {
@@ -140,9 +221,14 @@ void race_masks(int n) {
         *result = *left;
     });
   };
-  run({"unique", n, restore(0), {{keys, n / 20 * sizeof(int)}, counted},
-       with_result<int64_t>([&](int64_t *r) { return tenon_unique_i32_cached(ctx, keys, n, r); }), fortran("unique", n, 0, {keys}),
-       {{"thrust", [&] { *result = thrust::unique(CACHED, keys.data, keys + n) - keys; }}, {"cub", unique_and_copy}}});
+  run({"unique",
+       n,
+       restore(0),
+       {{keys, n / 20 * sizeof(int)}, counted},
+       with_result<int64_t>([&](int64_t *r) { return tenon_unique_i32_cached(ctx, keys, n, r); }),
+       fortran("unique", n, 0, {keys}),
+       {{"thrust", [&] { *result = thrust::unique(CACHED, keys.data, keys + n) - keys; }},
+        {"cub", unique_and_copy}}});
 }
 
 void race_searches(int n) {
@@ -160,17 +246,41 @@ void race_searches(int n) {
     });
     find_starts(sorted, n, bins, found);
   };
-  run({"offsets", n, [] {}, {{found, (bins + 1) * sizeof(int)}},
+  run({"offsets",
+       n,
+       [] {},
+       {{found, (bins + 1) * sizeof(int)}},
        [&] { TENON(tenon_offsets_i32_i32_cached(ctx, sorted, n, 0, bins, found, nullptr)); },
-       fortran("offsets", n, bins, {sorted, found}), {{"thrust", offsets}}, {}, {{found, bins + 1}}});
-  run({"lower_bound", n, [] {}, {{found, n * sizeof(int)}},
+       fortran("offsets", n, bins, {sorted, found}),
+       {{"thrust", offsets}},
+       {},
+       {{found, bins + 1}}});
+  run({"lower_bound",
+       n,
+       [] {},
+       {{found, n * sizeof(int)}},
        [&] { TENON(tenon_lower_bound_i32_i32_cached(ctx, sorted, wanted, found, n, n)); },
        fortran("lower_bound", n, 0, {sorted, wanted, found}),
-       {{"thrust", [&] { thrust::lower_bound(CACHED, sorted.data, sorted + n, wanted.data, wanted + n, found.data); }}}, {}, {{found, n}}});
-  run({"upper_bound", n, [] {}, {{found, n * sizeof(int)}},
+       {{"thrust",
+         [&] {
+           thrust::lower_bound(CACHED, sorted.data, sorted + n, wanted.data, wanted + n,
+                               found.data);
+         }}},
+       {},
+       {{found, n}}});
+  run({"upper_bound",
+       n,
+       [] {},
+       {{found, n * sizeof(int)}},
        [&] { TENON(tenon_upper_bound_i32_i32_cached(ctx, sorted, wanted, found, n, n)); },
        fortran("upper_bound", n, 0, {sorted, wanted, found}),
-       {{"thrust", [&] { thrust::upper_bound(CACHED, sorted.data, sorted + n, wanted.data, wanted + n, found.data); }}}, {}, {{found, n}}});
+       {{"thrust",
+         [&] {
+           thrust::upper_bound(CACHED, sorted.data, sorted + n, wanted.data, wanted + n,
+                               found.data);
+         }}},
+       {},
+       {{found, n}}});
 }
 
 } // namespace

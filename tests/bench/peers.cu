@@ -2,14 +2,19 @@
 
 #include "peers.cuh"
 
-extern "C" void from_fortran(const char *name, int length, tenon_context *ctx, int64_t n, int64_t m, void *const *arrays, void *result);
+extern "C" void from_fortran(const char *name, int length, tenon_context *ctx, int64_t n, int64_t m,
+                             void *const *arrays, void *result);
 
-std::function<void()> fortran(const std::string &name, int64_t n, int64_t m, std::vector<void *> arrays) {
+std::function<void()> fortran(const std::string &name, int64_t n, int64_t m,
+                              std::vector<void *> arrays) {
   arrays.resize(4, arrays[0]);
-  return [=] { from_fortran(name.data(), int(name.size()), ctx, n, m, arrays.data(), pinned_result()); };
+  return [=] {
+    from_fortran(name.data(), int(name.size()), ctx, n, m, arrays.data(), pinned_result());
+  };
 }
 
-int *sort_pairs(int *keys, int *spare_keys, int *values, int *spare_values, int n, int bits, int **sorted_keys) {
+int *sort_pairs(int *keys, int *spare_keys, int *values, int *spare_values, int n, int bits,
+                int **sorted_keys) {
   cub::DoubleBuffer<int> key_buffers(keys, spare_keys);
   cub::DoubleBuffer<int> value_buffers(values, spare_values);
   CUB(cub::DeviceRadixSort::SortPairs, key_buffers, value_buffers, n, 0, bits);

@@ -24,7 +24,8 @@ inline int *fault_flag() {
 }
 
 // Sorts over the bits in use, which a peer is told. Returns the buffer that holds the values.
-int *sort_pairs(int *keys, int *spare_keys, int *values, int *spare_values, int n, int bits, int **sorted_keys = nullptr);
+int *sort_pairs(int *keys, int *spare_keys, int *values, int *spare_values, int n, int bits,
+                int **sorted_keys = nullptr);
 
 // The CUB index sort: sort (key, index) pairs, gather with a thread a record, and copy back.
 struct IndexSort {
@@ -41,9 +42,11 @@ void sort_by_index(IndexSort &sort, part *a, int n, int bits);
 void find_starts(const int *sorted_keys, int n, int bins, int *starts);
 
 // One cached call, through from_fortran.F90, on arrays at these addresses. `m` is a second length.
-std::function<void()> fortran(const std::string &name, int64_t n, int64_t m, std::vector<void *> arrays);
+std::function<void()> fortran(const std::string &name, int64_t n, int64_t m,
+                              std::vector<void *> arrays);
 
-// Tenon gets an ordinary variable for a result, as in a program. This then files it with the peers'.
+// Tenon gets an ordinary variable for a result, as in a program. This then files it with the
+// peers'.
 template <class T, class Call> std::function<void()> with_result(Call call) {
   return [=] {
     T result;

@@ -39,8 +39,8 @@ bool is_sorted_somehow(const part *a, const part *input, int n) {
   CUDA(cudaMemset(seen, 0, marks.bytes()));
   const auto wrong = computed([=] __host__ __device__(int i) {
     const part &original = input[a[i].tag];
-    return (i > 0 && a[i - 1].loc > a[i].loc) || original.loc != a[i].loc || original.e_rot != a[i].e_rot ||
-           cuda::atomic_ref<int>(seen[a[i].tag]).exchange(1) != 0;
+    return (i > 0 && a[i - 1].loc > a[i].loc) || original.loc != a[i].loc ||
+           original.e_rot != a[i].e_rot || cuda::atomic_ref<int>(seen[a[i].tag]).exchange(1) != 0;
   });
   return thrust::count(thrust::device, wrong, wrong + n, true) == 0;
 }
@@ -59,13 +59,18 @@ void race_record_sorts(int64_t count) {
   const auto unchecked = [] { return true; };
   const Contender copy{"copy", [&] { out.copy_from(a); }, unchecked};
 
-  for (const Shape shape : {Shape::cells, Shape::drift, Shape::reversed, Shape::sorted, Shape::random}) {
+  for (const Shape shape :
+       {Shape::cells, Shape::drift, Shape::reversed, Shape::sorted, Shape::random}) {
     const Keys keys(shape, n);
     const std::string name = keys.name();
     fill(input, input_keys, keys);
     int *k = separate_keys;
-    Race sort{"records " + name, n, restore, {{a, a.bytes()}},
-              [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); }, fortran("sort_by_loc", n, 0, {a}),
+    Race sort{"records " + name,
+              n,
+              restore,
+              {{a, a.bytes()}},
+              [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); },
+              fortran("sort_by_loc", n, 0, {a}),
               {{"sort", [&] { thrust::sort(CACHED, a.data, a + n, ByLoc{}); }},
                {"by_key", [&] { thrust::stable_sort_by_key(CACHED, k, k + n, a.data); }},
                {"cub_index", [&] { sort_by_index(buffers, a, n, keys.bits()); }}},
@@ -74,19 +79,27 @@ void race_record_sorts(int64_t count) {
       sort.peers.push_back({"atomic", [&] { sort_by_counting(buffers, counts, a, keys); },
                             [&] { return is_sorted_somehow(a, input, n); }});
     if (n <= 10000) {
-      sort.peers.push_back({"plain_sort", [&] { thrust::sort(thrust::device, a.data, a + n, ByLoc{}); }});
-      sort.peers.push_back({"plain_by_key", [&] { thrust::stable_sort_by_key(thrust::device, k, k + n, a.data); }});
+      sort.peers.push_back(
+          {"plain_sort", [&] { thrust::sort(thrust::device, a.data, a + n, ByLoc{}); }});
+      sort.peers.push_back(
+          {"plain_by_key", [&] { thrust::stable_sort_by_key(thrust::device, k, k + n, a.data); }});
     }
     run(sort);
     if (shape != Shape::cells && shape != Shape::drift)
       continue;
 
     const auto gather_out = [&] {
-      each(n, [from = buffers.find_order(a, n, keys.bits()), in = a.data, to = out.data] __device__(int i) { to[i] = in[from[i]]; });
+      each(n, [from = buffers.find_order(a, n, keys.bits()), in = a.data,
+               to = out.data] __device__(int i) { to[i] = in[from[i]]; });
     };
-    run({"into " + name, n, restore, {{out, out.bytes()}},
-         [&] { TENON(timed_part_sort_by_loc_into_cached(ctx, a, out, n)); }, fortran("sort_by_loc_into", n, 0, {a, out}),
-         {{"cub_index", gather_out}}, {copy}});
+    run({"into " + name,
+         n,
+         restore,
+         {{out, out.bytes()}},
+         [&] { TENON(timed_part_sort_by_loc_into_cached(ctx, a, out, n)); },
+         fortran("sort_by_loc_into", n, 0, {a, out}),
+         {{"cub_index", gather_out}},
+         {copy}});
 
     fill(input, input_keys, keys, 2);
     const int kept = n - int(thrust::count(thrust::device, input_keys.data, input_keys + n, -1));
@@ -102,13 +115,19 @@ void race_record_sorts(int64_t count) {
         k[i] = int(min(unsigned(in[i].loc), unsigned(bins)));
         o[i] = i;
       });
-      const int *from = sort_pairs(buffers.keys, buffers.keys + n, buffers.order, buffers.order + n, n, 32 - __builtin_clz(bins), &buffers.sorted_keys);
+      const int *from = sort_pairs(buffers.keys, buffers.keys + n, buffers.order, buffers.order + n,
+                                   n, 32 - __builtin_clz(bins), &buffers.sorted_keys);
       each(n, [=, in = a.data, to = out.data] __device__(int i) { to[i] = in[from[i]]; });
       a.copy_from(out);
       find_starts(buffers.sorted_keys, n, bins, counts);
     };
-    run({"bin " + name, n, restore, {{a, kept * sizeof(part)}, {counts, (bins + 1) * sizeof(int)}},
-         with_result<int64_t>([&](int64_t *left) { return timed_part_bin_by_loc_i32_cached(ctx, a, n, 0, bins, counts, nullptr, left); }),
+    run({"bin " + name,
+         n,
+         restore,
+         {{a, kept * sizeof(part)}, {counts, (bins + 1) * sizeof(int)}},
+         with_result<int64_t>([&](int64_t *left) {
+           return timed_part_bin_by_loc_i32_cached(ctx, a, n, 0, bins, counts, nullptr, left);
+         }),
          fortran("bin_by_loc", n, bins, {a, counts}),
          {{"remove+cub_index", bin_by_index}, {"one_sort", bin_in_one_sort}},
          {{"own_sort", [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); }, unchecked}},

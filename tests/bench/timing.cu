@@ -13,9 +13,11 @@ namespace {
 
 std::string wanted_words;
 
-__global__ void find_difference(const char *a, const char *b, size_t bytes, bool rounded, int *differs) {
+__global__ void find_difference(const char *a, const char *b, size_t bytes, bool rounded,
+                                int *differs) {
   const size_t step = rounded ? sizeof(double) : 1;
-  for (size_t i = (blockIdx.x * size_t{blockDim.x} + threadIdx.x) * step; i < bytes; i += gridDim.x * blockDim.x * step) {
+  for (size_t i = (blockIdx.x * size_t{blockDim.x} + threadIdx.x) * step; i < bytes;
+       i += gridDim.x * blockDim.x * step) {
     const auto real = [=](const char *p) { return *reinterpret_cast<const double *>(p + i); };
     if (rounded ? !(fabs(real(a) - real(b)) <= 1e-11 * fabs(real(b))) : a[i] != b[i])
       *differs = 1;
@@ -26,13 +28,15 @@ bool matches(const Output &output, const char *expected) {
   const DeviceArray<int> differs(1);
   int found = 0;
   differs.copy_from(&found);
-  find_difference<<<2048, 256>>>(static_cast<const char *>(output.data), expected, output.bytes, output.rounded, differs);
+  find_difference<<<2048, 256>>>(static_cast<const char *>(output.data), expected, output.bytes,
+                                 output.rounded, differs);
   CUDA(cudaMemcpy(&found, differs, sizeof found, cudaMemcpyDefault));
   return found == 0;
 }
 
 __global__ void shift(Positions positions, int by) {
-  for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < positions.count; i += gridDim.x * blockDim.x)
+  for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < positions.count;
+       i += gridDim.x * blockDim.x)
     if (positions.size == 4)
       static_cast<int32_t *>(positions.data)[i] += by;
     else
@@ -70,9 +74,11 @@ void check_all(const Race &race, const std::vector<Contender> &contenders) {
         expected.push_back(std::make_unique<DeviceArray<char>>(race.outputs[i].bytes));
         expected[i]->copy_from(static_cast<const char *>(race.outputs[i].data));
       }
-      require(matches(race.outputs[i], *expected[i]), (race.name + ": " + contender.name + " disagrees").c_str());
+      require(matches(race.outputs[i], *expected[i]),
+              (race.name + ": " + contender.name + " disagrees").c_str());
     }
-    require(!contender.check || contender.check(), (race.name + ": " + contender.name + " is wrong").c_str());
+    require(!contender.check || contender.check(),
+            (race.name + ": " + contender.name + " is wrong").c_str());
   }
 }
 
@@ -81,7 +87,8 @@ void check_all(const Race &race, const std::vector<Contender> &contenders) {
 void require(bool ok, const char *what) {
   if (ok)
     return;
-  std::printf("FAILED: %s (%s; %s)\n", what, cudaGetErrorString(cudaGetLastError()), tenon_last_error());
+  std::printf("FAILED: %s (%s; %s)\n", what, cudaGetErrorString(cudaGetLastError()),
+              tenon_last_error());
   std::exit(1);
 }
 
@@ -98,7 +105,9 @@ char *CachedAllocator::allocate(std::ptrdiff_t bytes) {
   return block;
 }
 
-void CachedAllocator::deallocate(char *block, size_t) { idle.emplace(busy.extract(block).mapped(), block); }
+void CachedAllocator::deallocate(char *block, size_t) {
+  idle.emplace(busy.extract(block).mapped(), block);
+}
 
 void CachedAllocator::clear() {
   for (const auto &entry : idle)
@@ -113,7 +122,9 @@ void *pinned_result() {
   return result;
 }
 
-static bool is_wanted(const std::string &name) { return name.find(wanted_words) != std::string::npos; }
+static bool is_wanted(const std::string &name) {
+  return name.find(wanted_words) != std::string::npos;
+}
 
 void run(const Race &race) {
   if (!is_wanted(race.name))
@@ -143,8 +154,9 @@ void run(const Race &race) {
   pool.clear();
 
   const double tenon = std::max(medians[own], medians[own + 1]);
-  std::printf("%-22s %9lld  C %7.1f  Fortran %7.1f  %5.2fx  %5.1f B |", race.name.c_str(), static_cast<long long>(race.n),
-              medians[own], medians[own + 1], *std::min_element(medians.begin(), medians.begin() + long(own)) / tenon,
+  std::printf("%-22s %9lld  C %7.1f  Fortran %7.1f  %5.2fx  %5.1f B |", race.name.c_str(),
+              static_cast<long long>(race.n), medians[own], medians[own + 1],
+              *std::min_element(medians.begin(), medians.begin() + long(own)) / tenon,
               double(stats.largest_need) / double(race.n));
   for (size_t c = 0; c < all.size(); c++)
     if (c != own && c != own + 1)
@@ -160,12 +172,15 @@ int main(int argc, char **argv) {
   }
   cudaDeviceProp device;
   CUDA(cudaGetDeviceProperties(&device, 0));
-  std::printf("%s. Median microseconds; the fastest peer over Tenon; scratch an element | peer time (over Tenon's)\n", device.name);
+  std::printf("%s. Median microseconds; the fastest peer over Tenon; scratch an element | peer "
+              "time (over Tenon's)\n",
+              device.name);
   wanted_words = argc > 1 ? argv[1] : "";
   std::vector<int64_t> given;
   for (int i = 2; i < argc; i++)
     given.push_back(int64_t(std::atof(argv[i])));
-  for (const int64_t n : given.empty() ? std::vector<int64_t>{100, 10000, 1000000, 10000000} : given)
+  for (const int64_t n :
+       given.empty() ? std::vector<int64_t>{100, 10000, 1000000, 10000000} : given)
     race_record_sorts(n);
   for (const auto races : {race_column_sorts, race_moves, race_sums})
     for (const int64_t n : given.empty() ? std::vector<int64_t>{1000, 100000, 10000000} : given)

@@ -23,7 +23,9 @@ public:
   ~DeviceArray() { cudaFree(data); }
   operator T *() const { return data; }
   size_t bytes() const { return size_t(n) * sizeof(T); }
-  void copy_from(const T *from) const { CUDA(cudaMemcpyAsync(data, from, bytes(), cudaMemcpyDefault)); }
+  void copy_from(const T *from) const {
+    CUDA(cudaMemcpyAsync(data, from, bytes(), cudaMemcpyDefault));
+  }
 
   const int64_t n;
   T *data = nullptr;
@@ -93,7 +95,8 @@ template <class Algorithm> void with_cub(Algorithm algorithm) {
   }
   CUDA(algorithm(work, bytes));
 }
-#define CUB(function, ...) with_cub([&](void *work, size_t &bytes) { return function(work, bytes, __VA_ARGS__); })
+#define CUB(function, ...)                                                                         \
+  with_cub([&](void *work, size_t &bytes) { return function(work, bytes, __VA_ARGS__); })
 
 void race_record_sorts(int64_t n);
 void race_column_sorts(int64_t n);

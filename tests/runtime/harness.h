@@ -28,7 +28,8 @@ extern bool on_device;
 extern bool on_gpu;
 
 /* Makes the call in the form under test, and waits for it. */
-#define CALL(function, ...) settle(ctx ? function##_cached(ctx, __VA_ARGS__) : function(__VA_ARGS__))
+#define CALL(function, ...)                                                                        \
+  settle(ctx ? function##_cached(ctx, __VA_ARGS__) : function(__VA_ARGS__))
 tenon_status settle(tenon_status status);
 
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
@@ -65,10 +66,15 @@ int32_t *narrowed(const int64_t *values, int64_t n);
 /* NaNs come last, whichever way the rest go. */
 int compare_reals(double a, double b, int direction);
 
+/* More keys than an H100 sorts in its shared memory. */
+enum { PAST_SHARED_MEMORY = 2200003 };
+
 /* Sizes on both sides of each change of path. */
 extern const int64_t sizes[11];
 #define EACH_SIZE(n)                                                                               \
-  for (int64_t i_ = 0, n = 0; i_ < (int64_t)COUNT(sizes) && ((n) = sizes[i_], describe("n = %d", (int)(n)), 1); i_++, release())
+  for (int64_t i_ = 0, n = 0;                                                                      \
+       i_ < (int64_t)COUNT(sizes) && ((n) = sizes[i_], describe("n = %d", (int)(n)), 1);           \
+       i_++, release())
 
 #ifdef __cplusplus
 }

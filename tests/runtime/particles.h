@@ -7,7 +7,17 @@
 #include "harness.h"
 #include "test_records.h"
 
-typedef enum key_shape { CELLS, DRIFT, REVERSED, SORTED, EQUAL, HALF_IN_ONE, FULL_RANGE, ROTATED, KEY_SHAPES } key_shape;
+typedef enum key_shape {
+  CELLS,
+  DRIFT,
+  REVERSED,
+  SORTED,
+  EQUAL,
+  HALF_IN_ONE,
+  FULL_RANGE,
+  ROTATED,
+  KEY_SHAPES
+} key_shape;
 
 static inline int32_t shaped_key(key_shape shape, int64_t i, int64_t n) {
   const int64_t cells = n / 20 + 1;
@@ -34,7 +44,8 @@ static inline int32_t shaped_key(key_shape shape, int64_t i, int64_t n) {
 
 /* Few distinct values, so that later members of a key count. */
 static inline double awkward_real(void) {
-  const double values[] = {0.0, -0.0, 1.5, -1.5, INFINITY, -INFINITY, NAN, -NAN, 5e-324, -5e-324, 1e-40, 1e300};
+  const double values[] = {0.0, -0.0, 1.5,    -1.5,    INFINITY, -INFINITY,
+                           NAN, -NAN, 5e-324, -5e-324, 1e-40,    1e300};
   return values[random_below(COUNT(values))];
 }
 
@@ -57,7 +68,8 @@ static inline int by_loc(const void *a, const void *b) {
 
 static inline int by_fastest(const void *a, const void *b) {
   const int order = by_loc(a, b);
-  return order ? order : compare_reals(((const particle *)a)->vel.x, ((const particle *)b)->vel.x, -1);
+  return order ? order
+               : compare_reals(((const particle *)a)->vel.x, ((const particle *)b)->vel.x, -1);
 }
 
 static inline int by_int32(const void *a, const void *b) {

@@ -45,7 +45,8 @@ static void a_limit_refuses_and_loses_nothing(void) {
   CHECK(tenon_context_set_limit(own, need) == TENON_OK);
   CHECK(test_records_particle_sort_by_loc_cached(own, a, n) == TENON_OK);
   CHECK(stats_of(own).bytes_held == need);
-  CHECK(holds(a, gathered(input, sizeof *a, reference_order(input, sizeof *a, n, by_loc), n), n * sizeof *a));
+  CHECK(holds(a, gathered(input, sizeof *a, reference_order(input, sizeof *a, n, by_loc), n),
+              n * sizeof *a));
   CHECK(tenon_context_set_limit(own, need - 1) == TENON_OK && stats_of(own).bytes_held == 0);
   CHECK(tenon_context_set_limit(own, 0) == TENON_OK);
   CHECK(tenon_context_reserve(own, INT64_MAX / 2) == TENON_ERROR_MEMORY);
@@ -85,7 +86,8 @@ static void misuse_is_refused(void) {
   REFUSED(bad, "'keys' and 'a' overlap", tenon_sort_by_key_i32_i32, a, a + 3, 4);
   REFUSED(bad, "'a' and 'out' overlap", tenon_inclusive_scan_i32, a, a + 1, 4, 0);
   REFUSED(bad, "'a' and 'out' overlap", tenon_inclusive_scan_i32_i64, a, (int64_t *)a, 2, 0);
-  REFUSED(bad, "'a' and 'out' overlap", test_records_bytes3_sort_by_k_into, (bytes3 *)a, (bytes3 *)a, 4);
+  REFUSED(bad, "'a' and 'out' overlap", test_records_bytes3_sort_by_k_into, (bytes3 *)a,
+          (bytes3 *)a, 4);
   REFUSED(bad, "not aligned", tenon_sort_i32, (int32_t *)((char *)a + 2), 4);
   REFUSED(bad, "not aligned", test_records_particle_sort_by_loc, (particle *)((char *)a + 2), 1);
   REFUSED(bad, "leading dimension", tenon_sum_planes_i32, a, 3, 2, 4, host(16));
@@ -104,7 +106,8 @@ static void *sort_with_own_context(void *records) {
   tenon_context *own = NULL;
   tenon_status status = tenon_context_create(&own);
   for (int round = 0; round < 5 && status == TENON_OK; round++)
-    status = (round % 2 ? test_records_particle_sort_by_loc_cached : test_records_particle_sort_by_fastest_cached)(own, records, PER_THREAD);
+    status = (round % 2 ? test_records_particle_sort_by_loc_cached
+                        : test_records_particle_sort_by_fastest_cached)(own, records, PER_THREAD);
   tenon_context_destroy(own);
   return status == TENON_OK ? records : NULL;
 }
@@ -123,4 +126,9 @@ static void a_context_for_each_thread(void) {
   }
 }
 
-const test tests[] = {TEST(scratch_is_bounded_and_reused), TEST(a_limit_refuses_and_loses_nothing), TEST(engines_are_obeyed), TEST(misuse_is_refused), TEST(a_context_for_each_thread), {0}};
+const test tests[] = {TEST(scratch_is_bounded_and_reused),
+                      TEST(a_limit_refuses_and_loses_nothing),
+                      TEST(engines_are_obeyed),
+                      TEST(misuse_is_refused),
+                      TEST(a_context_for_each_thread),
+                      {0}};

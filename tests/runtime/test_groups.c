@@ -9,8 +9,9 @@ typedef struct cloud {
 } cloud;
 
 #define ARGUMENTS(c)                                                                               \
-  (int32_t *)(c).columns[0], (double *)(c).columns[1], (double *)(c).columns[2], (c).n + SPARE, (c).planes, \
-      (float *)(c).columns[3], (c).row, (particle *)(c).columns[4], (int8_t *)(c).columns[5]
+  (int32_t *)(c).columns[0], (double *)(c).columns[1], (double *)(c).columns[2], (c).n + SPARE,    \
+      (c).planes, (float *)(c).columns[3], (c).row, (particle *)(c).columns[4],                    \
+      (int8_t *)(c).columns[5]
 
 static size_t element_size(cloud c, int column) {
   return (size_t[]){4, 24, 8, 4 * c.row, sizeof(particle), 1}[column];
@@ -48,8 +49,10 @@ static bool is_reordered(cloud result, cloud input, const int64_t *order) {
     for (int64_t plane = 0; plane < (column == 2 ? input.planes : 1); plane++) {
       const size_t at = plane * (input.n + SPARE) * size;
       const size_t bytes = input.n * size;
-      equal &= holds(result.columns[column] + at, gathered(input.columns[column] + at, size, order, input.n), bytes);
-      equal &= column != 2 || holds(result.columns[2] + at + bytes, input.columns[2] + at + bytes, SPARE * size);
+      equal &= holds(result.columns[column] + at,
+                     gathered(input.columns[column] + at, size, order, input.n), bytes);
+      equal &= column != 2 ||
+               holds(result.columns[2] + at + bytes, input.columns[2] + at + bytes, SPARE * size);
     }
   }
   return equal;
@@ -69,7 +72,7 @@ static int by_mixed(const void *a, const void *b) {
 static void sorts(void) {
   const key_shape shapes[] = {CELLS, DRIFT, SORTED};
   for (size_t s = 0; s < COUNT(shapes); s++)
-    EACH_SIZE(n) {
+    EACH_SIZE (n) {
       const cloud input = make_cloud(shapes[s], n);
       const int64_t *order = reference_order(input.columns[0], 4, n, by_int32);
       const cloud a = placed(input);
@@ -81,7 +84,7 @@ static void sorts(void) {
 }
 
 static void keys_over_other_columns(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const cloud input = compared = make_cloud(CELLS, n);
     cloud a = placed(input);
     OK(test_records_cloud_sort_by_mixed, ARGUMENTS(a), n);
@@ -103,7 +106,7 @@ static int by_true_first(const void *a, const void *b) {
 }
 
 static void bin_compact_and_reduce(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const cloud input = make_cloud(CELLS, n);
     const uint8_t *mask = random_bytes(n);
     int64_t inside = 0, true_count = 0, kept = -1;
@@ -117,7 +120,8 @@ static void bin_compact_and_reduce(void) {
     OK(test_records_cloud_sum_of_height, ARGUMENTS(a), n, &sum);
     CHECK(sum == height);
     OK(test_records_cloud_bin_by_cell_i32, ARGUMENTS(a), n, 2, n, blank((n + 1) * 4), NULL, &kept);
-    CHECK(kept == inside && is_reordered(a, input, reference_order(input.columns[0], 4, n, by_inside_first)));
+    CHECK(kept == inside &&
+          is_reordered(a, input, reference_order(input.columns[0], 4, n, by_inside_first)));
     a = placed(input);
     OK(test_records_cloud_compact_b8, place(mask, n), ARGUMENTS(a), n, &kept);
     CHECK(kept == true_count && is_reordered(a, input, reference_order(mask, 1, n, by_true_first)));
@@ -125,7 +129,7 @@ static void bin_compact_and_reduce(void) {
 }
 
 static void moves_by_an_index(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const cloud input = make_cloud(CELLS, n);
     const int64_t *order = reference_order(random_bytes(n * 4), 4, n, by_int32);
     const int64_t *identity = reference_order(host(n * 4), 4, n, by_int32);
@@ -140,4 +144,8 @@ static void moves_by_an_index(void) {
   }
 }
 
-const test tests[] = {TEST(sorts), TEST(keys_over_other_columns), TEST(bin_compact_and_reduce), TEST(moves_by_an_index), {0}};
+const test tests[] = {TEST(sorts),
+                      TEST(keys_over_other_columns),
+                      TEST(bin_compact_and_reduce),
+                      TEST(moves_by_an_index),
+                      {0}};

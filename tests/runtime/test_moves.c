@@ -1,10 +1,12 @@
 /* Moving elements by an index or a mask. */
 #include "particles.h"
 
-static int64_t *random_order(int64_t n) { return reference_order(random_bytes(n * 4), 4, n, by_int32); }
+static int64_t *random_order(int64_t n) {
+  return reference_order(random_bytes(n * 4), 4, n, by_int32);
+}
 
 static void permute_and_invert(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const int64_t *order = random_order(n);
     const int32_t *placed = place(narrowed(order, n), n * 4);
     const void *input = random_bytes(n * sizeof(particle));
@@ -26,7 +28,7 @@ static void permute_and_invert(void) {
 }
 
 static void gather_and_scatter(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const int64_t m = 2 * n + 3;
     const double *input = random_bytes(m * 8);
     int64_t *index = host(n * 8);
@@ -80,7 +82,7 @@ static int by_true_first(const void *a, const void *b) {
 static void compact_and_where(void) {
   const uint64_t percents[] = {0, 50, 98, 100};
   for (size_t p = 0; p < COUNT(percents); p++)
-    EACH_SIZE(n) {
+    EACH_SIZE (n) {
       int32_t *flags = host(n * 4);
       int64_t count = 0;
       for (int64_t i = 0; i < n; i++) {
@@ -107,7 +109,8 @@ static void compact_and_where(void) {
       int64_t number = -1;
       const void *rubbish = fetch(found, count * 8);
       if (count > 0)
-        REFUSED(TENON_ERROR_DATA, "too short", tenon_where_b32_i64, mask, found, n, count - 1, &number);
+        REFUSED(TENON_ERROR_DATA, "too short", tenon_where_b32_i64, mask, found, n, count - 1,
+                &number);
       CHECK(number == -1 && holds(found, rubbish, count * 8));
       OK(tenon_where_b32_i64, mask, found, n, count, &number);
       CHECK(number == count && holds(found, order, count * 8));
@@ -117,4 +120,8 @@ static void compact_and_where(void) {
     }
 }
 
-const test tests[] = {TEST(permute_and_invert), TEST(gather_and_scatter), TEST(bad_indices_change_nothing), TEST(compact_and_where), {0}};
+const test tests[] = {TEST(permute_and_invert),
+                      TEST(gather_and_scatter),
+                      TEST(bad_indices_change_nothing),
+                      TEST(compact_and_where),
+                      {0}};

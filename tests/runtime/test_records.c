@@ -21,40 +21,41 @@ static int by_wide(const void *left, const void *right) {
     const particle *sorted = gathered(input, sizeof *input, order, n);                             \
     particle *a = place(input, bytes);                                                             \
     particle *out = blank(bytes);                                                                  \
-    int32_t *order32 = blank((n) * 4);                                                             \
-    int64_t *order64 = blank((n) * 8);                                                             \
+    int32_t *order32 = blank((n)*4);                                                               \
+    int64_t *order64 = blank((n)*8);                                                               \
     OK(test_records_particle_sort_by_##key##_into, a, out, n);                                     \
     OK(test_records_particle_order_by_##key##_i32, a, order32, n);                                 \
     OK(test_records_particle_order_by_##key##_i64, a, order64, n);                                 \
     CHECK(holds(a, input, bytes) && holds(out, sorted, bytes));                                    \
-    CHECK(holds(order32, narrowed(order, n), (n) * 4) && holds(order64, order, (n) * 8));          \
+    CHECK(holds(order32, narrowed(order, n), (n)*4) && holds(order64, order, (n)*8));              \
     OK(test_records_particle_sort_by_##key, a, n);                                                 \
     CHECK(holds(a, sorted, bytes));                                                                \
   } while (0)
 
 static void every_shape_of_key(void) {
   for (key_shape shape = 0; shape < KEY_SHAPES; shape++)
-    EACH_SIZE(n) {
+    EACH_SIZE (n) {
       describe("shape %d, n = %d", (int)shape, (int)n);
       CHECK_KEY(loc, shape, n);
     }
 }
 
 static void keys_of_several_members(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     CHECK_KEY(fastest, CELLS, n);
     CHECK_KEY(fastest, SORTED, n);
     CHECK_KEY(wide, FULL_RANGE, n);
   }
 }
 
-/* More records than the GPU moves in one round, and more keys than one tile a block. */
+/* More records than the GPU moves in one round, and more keys than it sorts in one launch. */
 static void millions_of_records(void) {
   const key_shape shapes[] = {DRIFT, CELLS, ROTATED};
   for (size_t s = 0; s < COUNT(shapes); s++, release()) {
-    const int64_t n = on_device && s < 2 ? 2500003 : 500003;
+    const int64_t n = on_device && s < 2 ? PAST_SHARED_MEMORY : 450001;
     CHECK_KEY(loc, shapes[s], n);
   }
+  CHECK_KEY(fastest, CELLS, on_device ? PAST_SHARED_MEMORY : 0);
 }
 
 static int by_first_byte(const void *a, const void *b) {
@@ -73,7 +74,7 @@ static int by_first_byte(const void *a, const void *b) {
     void *out = blank(n * (size));                                                                 \
     OK(test_records_bytes##size##_sort_by_k_into, a, out, n);                                      \
     OK(test_records_bytes##size##_sort_by_k, a, n);                                                \
-    CHECK(holds(a, sorted, n * (size)) && holds(out, sorted, n * (size)));                         \
+    CHECK(holds(a, sorted, n *(size)) && holds(out, sorted, n * (size)));                          \
   }
 
 static void any_size_and_alignment(void) {
@@ -88,7 +89,7 @@ static void any_size_and_alignment(void) {
 }
 
 static void by_a_separate_key_array(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     const particle *input = make_particles(CELLS, n);
     int32_t *keys = host(n * 4);
     for (int64_t i = 0; i < n; i++)
@@ -102,5 +103,6 @@ static void by_a_separate_key_array(void) {
   }
 }
 
-const test tests[] = {TEST(every_shape_of_key),     TEST(keys_of_several_members), TEST(millions_of_records),
-                      TEST(any_size_and_alignment), TEST(by_a_separate_key_array), {0}};
+const test tests[] = {TEST(every_shape_of_key),      TEST(keys_of_several_members),
+                      TEST(millions_of_records),     TEST(any_size_and_alignment),
+                      TEST(by_a_separate_key_array), {0}};

@@ -9,7 +9,9 @@ static int compare_b32(const void *a, const void *b) {
 }
 
 #define INTEGERS(X)                                                                                \
-  X(i8, int8_t) X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
+  X(i8, int8_t)                                                                                    \
+  X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) \
+      X(u64, uint64_t)
 #define REALS(X) X(f32, float) X(f64, double)
 #define KEYS(X) X(b8, bool) X(b32, tenon_bool32) INTEGERS(X) REALS(X)
 
@@ -24,9 +26,10 @@ static int compare_b32(const void *a, const void *b) {
 INTEGERS(COMPARE_INTEGERS)
 REALS(COMPARE_REALS)
 
-static const int64_t counts[] = {0, 1, 77, 2049, 30011};
+static const int64_t counts[] = {0, 1, 77, 4097, 30011};
 
-/* Random bits with repeats and extremes, and for reals, zeros, infinities and NaNs of both signs. */
+/* Random bits with repeats and extremes, and for reals, zeros, infinities and NaNs of both signs.
+ */
 static void *make_values(size_t size, bool real, int64_t n) {
   char *values = random_bytes(n * size);
   for (int64_t i = 1; i < n; i++) {
@@ -52,7 +55,8 @@ static void *make_values(size_t size, bool real, int64_t n) {
     void *keys = place(input, bytes);                                                              \
     void *placed = place(values, n * (size));                                                      \
     OK(tenon_sort_by_key_##suffix##_##value_suffix, keys, placed, n);                              \
-    CHECK(holds(keys, sorted, bytes) && holds(placed, gathered(values, size, order, n), n * (size))); \
+    CHECK(holds(keys, sorted, bytes) &&                                                            \
+          holds(placed, gathered(values, size, order, n), n * (size)));                            \
   }
 
 #define SORTS(suffix, T)                                                                           \
@@ -60,11 +64,11 @@ static void *make_values(size_t size, bool real, int64_t n) {
     const size_t bytes = n * sizeof *input;                                                        \
     void *a = place(input, bytes);                                                                 \
     int32_t *found = blank(n * 4);                                                                 \
-    bool is_sorted = n > 1;                                                                        \
+    bool is_sorted = false;                                                                        \
     OK(tenon_order_##suffix##_i32, a, found, n);                                                   \
     CHECK(holds(found, narrowed(order, n), n * 4) && holds(a, input, bytes));                      \
     OK(tenon_is_sorted_##suffix, a, n, &is_sorted);                                                \
-    CHECK(is_sorted == (n <= 1));                                                                  \
+    CHECK(is_sorted == !memcmp(input, sorted, bytes));                                             \
     OK(tenon_sort_##suffix, a, n);                                                                 \
     CHECK(holds(a, sorted, bytes));                                                                \
     OK(tenon_is_sorted_##suffix, a, n, &is_sorted);                                                \
@@ -81,17 +85,20 @@ static int64_t *reference_bounds(const void *sorted, const void *wanted, size_t 
                                  int64_t m, comparison *compare, int threshold) {
   int64_t *bounds = host(m * sizeof *bounds);
   for (int64_t w = 0; w < m; w++)
-    while (bounds[w] < n && compare((const char *)sorted + bounds[w] * size, (const char *)wanted + w * size) <= threshold)
+    while (bounds[w] < n && compare((const char *)sorted + bounds[w] * size,
+                                    (const char *)wanted + w * size) <= threshold)
       bounds[w]++;
   return bounds;
 }
 
 /* Drops each element that ties with `value`, or with no value, with the one before it. */
-static int64_t reference_drop(void *elements, size_t size, int64_t n, const void *value, comparison *compare) {
+static int64_t reference_drop(void *elements, size_t size, int64_t n, const void *value,
+                              comparison *compare) {
   char *a = elements;
   int64_t kept = 0;
   for (int64_t i = 0; i < n; i++)
-    if (value ? compare(a + i * size, value) : kept == 0 || compare(a + i * size, a + (kept - 1) * size))
+    if (value ? compare(a + i * size, value)
+              : kept == 0 || compare(a + i * size, a + (kept - 1) * size))
       memmove(a + kept++ * size, a + i * size, size);
   return kept;
 }
@@ -107,8 +114,13 @@ static int64_t reference_drop(void *elements, size_t size, int64_t n, const void
     int32_t *upper = blank(m * 4);                                                                 \
     OK(tenon_lower_bound_##suffix##_i64, keys, placed, lower, n, m);                               \
     OK(tenon_upper_bound_##suffix##_i32, keys, placed, upper, n, m);                               \
-    CHECK(holds(lower, reference_bounds(sorted, wanted, sizeof *input, n, m, compare_##suffix, -1), m * 8)); \
-    CHECK(holds(upper, narrowed(reference_bounds(sorted, wanted, sizeof *input, n, m, compare_##suffix, 0), m), m * 4)); \
+    CHECK(holds(lower,                                                                             \
+                reference_bounds(sorted, wanted, sizeof *input, n, m, compare_##suffix, -1),       \
+                m * 8));                                                                           \
+    CHECK(holds(                                                                                   \
+        upper,                                                                                     \
+        narrowed(reference_bounds(sorted, wanted, sizeof *input, n, m, compare_##suffix, 0), m),   \
+        m * 4));                                                                                   \
     (void)order;                                                                                   \
   }                                                                                                \
   static void drop_##suffix(int64_t n, const T *input, const int64_t *order, const T *sorted) {    \
@@ -122,7 +134,8 @@ static int64_t reference_drop(void *elements, size_t size, int64_t n, const void
         OK(tenon_unique_##suffix, a, n, &kept);                                                    \
       else                                                                                         \
         OK(tenon_remove_##suffix, a, n, value, &kept);                                             \
-      const int64_t left = reference_drop(expected, sizeof *input, n, unique ? NULL : &value, compare_##suffix); \
+      const int64_t left =                                                                         \
+          reference_drop(expected, sizeof *input, n, unique ? NULL : &value, compare_##suffix);    \
       CHECK(kept == left && holds(a, expected, left * sizeof *input));                             \
     }                                                                                              \
     (void)order, (void)sorted;                                                                     \
@@ -130,10 +143,12 @@ static int64_t reference_drop(void *elements, size_t size, int64_t n, const void
 KEYS(SEARCHES)
 
 #define EXTREMES(suffix, T)                                                                        \
-  static void extremes_##suffix(int64_t n, const T *input, const int64_t *order, const T *sorted) { \
+  static void extremes_##suffix(int64_t n, const T *input, const int64_t *order,                   \
+                                const T *sorted) {                                                 \
     const void *a = place(input, n * sizeof *input);                                               \
     int64_t top = n - 1;                                                                           \
-    while (top > 0 && (isnan((double)sorted[top]) || !compare_##suffix(sorted + top - 1, sorted + top))) \
+    while (top > 0 &&                                                                              \
+           (isnan((double)sorted[top]) || !compare_##suffix(sorted + top - 1, sorted + top)))      \
       top--;                                                                                       \
     int64_t at[2] = {-9, -9};                                                                      \
     T values[2];                                                                                   \
@@ -142,7 +157,8 @@ KEYS(SEARCHES)
     OK(tenon_minval_##suffix, a, n, &values[0]);                                                   \
     OK(tenon_maxval_##suffix, a, n, &values[1]);                                                   \
     CHECK(at[0] == (n ? order[0] : -1) && at[1] == (n ? order[top] : -1));                         \
-    CHECK(n ? holds(values, sorted, sizeof *input) && holds(values + 1, sorted + top, sizeof *input) \
+    CHECK(n ? holds(values, sorted, sizeof *input) &&                                              \
+                  holds(values + 1, sorted + top, sizeof *input)                                   \
             : values[0] > 126 && values[1] <= 0);                                                  \
   }
 INTEGERS(EXTREMES)
@@ -168,17 +184,27 @@ static void extremes(void) { INTEGERS(RUN_EXTREMES) REALS(RUN_EXTREMES) }
 
 /* Narrow ranges take from no pass to three, which end in different buffers. */
 static void narrow_ranges(void) {
-  const int64_t n = 300007;
   const uint64_t ranges[] = {1, 2, 1000, 1 << 19, 1 << 25};
-  for (size_t r = 0; r < COUNT(ranges); r++, release()) {
-    describe("range %d", (int)ranges[r]);
+  for (size_t trial = 0; trial < COUNT(ranges) * (on_device ? 2 : 1); trial++, release()) {
+    const size_t r = trial % COUNT(ranges);
+    const int64_t n = trial == r ? 100003 : PAST_SHARED_MEMORY;
+    describe("range %d, n = %d", (int)ranges[r], (int)n);
     int32_t *input = host(n * 4);
     for (int64_t i = 0; i < n; i++)
-      input[i] = ((int32_t)random_below(ranges[r]) - 1) * 8;
+      input[i] = ((int32_t)random_below(ranges[r]) - (int32_t)r % 2) * 8;
     const int64_t *order = reference_order(input, 4, n, compare_i32);
-    sort_i32(r ? n : 1, input, order, gathered(input, 4, order, n));
+    sort_i32(n, input, order, gathered(input, 4, order, n));
     drop_i32(n, gathered(input, 4, order, n), NULL, NULL);
   }
 }
 
-const test tests[] = {TEST(sorts), TEST(searches), TEST(drops), TEST(extremes), TEST(narrow_ranges), {0}};
+static void many_wide_keys(void) {
+  const int64_t n = on_device ? PAST_SHARED_MEMORY : 0;
+  const int64_t *input = make_values(8, false, n);
+  const int64_t *order = reference_order(input, 8, n, compare_i64);
+  sort_i64(n, input, order, gathered(input, 8, order, n));
+}
+
+const test tests[] = {
+    TEST(many_wide_keys), TEST(sorts), TEST(searches), TEST(drops), TEST(extremes),
+    TEST(narrow_ranges),  {0}};

@@ -53,7 +53,8 @@ void between_a_slow_producer_and_a_consumer() {
     auto *starts = static_cast<int32_t *>(blank((n + 1) * 4));
     auto *kept = static_cast<int64_t *>(blank(8));
     const auto bin = [&] {
-      return test_records_particle_bin_by_loc_i32_cached(s.context, a, n, 0, n, starts, nullptr, kept);
+      return test_records_particle_bin_by_loc_i32_cached(s.context, a, n, 0, n, starts, nullptr,
+                                                         kept);
     };
     CHECK(bin() == TENON_OK && tenon_context_wait(s.context) == TENON_OK);
     produce_slowly(s.stream, a, source, n);
@@ -66,7 +67,7 @@ void between_a_slow_producer_and_a_consumer() {
 }
 
 void a_graph_replays_on_new_keys() {
-  for (const int64_t n : {300, 9000, 600000}) {
+  for (const int64_t n : {300, 9000, int{PAST_SHARED_MEMORY}}) {
     if (!is_first_pass())
       return;
     const Streamed s;
@@ -76,7 +77,8 @@ void a_graph_replays_on_new_keys() {
     const auto step = [&] {
       const tenon_status status = test_records_particle_sort_by_loc_cached(s.context, a, n);
       return status ? status
-                    : test_records_particle_bin_by_loc_i32_cached(s.context, b, n, 0, n + 1, starts, nullptr, nullptr);
+                    : test_records_particle_bin_by_loc_i32_cached(s.context, b, n, 0, n + 1, starts,
+                                                                  nullptr, nullptr);
     };
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t replay = nullptr;
@@ -94,7 +96,7 @@ void a_graph_replays_on_new_keys() {
     CUDA(cudaGraphInstantiate(&replay, graph));
     // The graph's scratch must outlive both of these.
     CHECK(tenon_context_trim(s.context) == TENON_OK);
-    CHECK(tenon_context_reserve(s.context, 200 << 20) == TENON_OK);
+    CHECK(tenon_context_reserve(s.context, 400 << 20) == TENON_OK);
 
     for (const key_shape shape : {REVERSED, FULL_RANGE, SORTED, HALF_IN_ONE}) {
       const particle *input = make_particles(shape, n);
@@ -103,7 +105,8 @@ void a_graph_replays_on_new_keys() {
       CUDA(cudaGraphLaunch(replay, s.stream));
       const bool fits_bins = shape != FULL_RANGE;
       CHECK(tenon_context_wait(s.context) == (fits_bins ? TENON_OK : TENON_ERROR_DATA));
-      CHECK(holds(a, sorted(input, n), bytes) && holds(b, fits_bins ? sorted(input, n) : input, bytes));
+      CHECK(holds(a, sorted(input, n), bytes) &&
+            holds(b, fits_bins ? sorted(input, n) : input, bytes));
     }
     CUDA(cudaGraphExecDestroy(replay));
     CUDA(cudaGraphDestroy(graph));
@@ -143,7 +146,8 @@ void the_stream_changes_with_work_in_flight() {
   CHECK(tenon_context_set_stream(first.context, second.stream) == TENON_OK);
   CHECK(test_records_particle_sort_by_loc_cached(first.context, b, n) == TENON_OK);
   CHECK(tenon_context_wait(first.context) == TENON_OK);
-  CHECK(holds(a, sorted(inputs[0], n), n * sizeof *a) && holds(b, sorted(inputs[1], n), n * sizeof *b));
+  CHECK(holds(a, sorted(inputs[0], n), n * sizeof *a) &&
+        holds(b, sorted(inputs[1], n), n * sizeof *b));
 }
 
 void managed_and_pinned_memory() {
@@ -158,7 +162,8 @@ void managed_and_pinned_memory() {
     OK(test_records_particle_sort_by_loc, a, n);
     CHECK(memcmp(a, sorted(input, n), bytes) == 0);
     tenon_stats stats{};
-    CHECK(!ctx || (tenon_context_stats(ctx, &stats) == TENON_OK && stats.engine == TENON_ENGINE_GPU));
+    CHECK(!ctx ||
+          (tenon_context_stats(ctx, &stats) == TENON_OK && stats.engine == TENON_ENGINE_GPU));
   }
   CUDA(cudaFree(memory[0]));
   CUDA(cudaFreeHost(memory[1]));
@@ -166,6 +171,9 @@ void managed_and_pinned_memory() {
 
 } // namespace
 
-const test tests[] = {TEST(between_a_slow_producer_and_a_consumer), TEST(a_graph_replays_on_new_keys),
-                      TEST(a_fault_waits_for_the_wait), TEST(the_stream_changes_with_work_in_flight),
-                      TEST(managed_and_pinned_memory), {}};
+const test tests[] = {TEST(between_a_slow_producer_and_a_consumer),
+                      TEST(a_graph_replays_on_new_keys),
+                      TEST(a_fault_waits_for_the_wait),
+                      TEST(the_stream_changes_with_work_in_flight),
+                      TEST(managed_and_pinned_memory),
+                      {}};

@@ -4,7 +4,7 @@
 #include "particles.h"
 
 #define CHECK_NUMBERS(suffix, T, Sum, term)                                                        \
-  EACH_SIZE(n) {                                                                                   \
+  EACH_SIZE (n) {                                                                                  \
     describe(#suffix ", n = %d", (int)n);                                                          \
     T *input = host(n * sizeof(T));                                                                \
     T *running = host((n + 1) * sizeof(T));                                                        \
@@ -43,7 +43,7 @@ static void sums_and_scans(void) {
 }
 
 static void counts_to_wide_offsets(void) {
-  EACH_SIZE(n) {
+  EACH_SIZE (n) {
     int32_t *counts = host(n * 4);
     int64_t *running = host((n + 1) * 8);
     running[0] = -1;
@@ -74,15 +74,18 @@ static void reals_repeat_their_bits(void) {
   for (int run = 0; run < 2; run++) {
     OK(tenon_sum_f64, a, n, &sums[run]);
     OK(tenon_inclusive_scan_f64, a, scans[run] = blank(n * 8), n, 0);
-    OK(tenon_sum_by_key_i32_f64, placed_keys, a, blank(400), keyed[run] = blank(800), n, 100, blank(8));
+    OK(tenon_sum_by_key_i32_f64, placed_keys, a, blank(400), keyed[run] = blank(800), n, 100,
+       blank(8));
   }
   const double *scan = fetch(scans[0], n * 8);
-  CHECK(sums[0] == sums[1] && fabsl(sums[0] / exact - 1) < 1e-12 && fabsl(scan[n - 1] / exact - 1) < 1e-12);
+  CHECK(sums[0] == sums[1] && fabsl(sums[0] / exact - 1) < 1e-12 &&
+        fabsl(scan[n - 1] / exact - 1) < 1e-12);
   CHECK(holds(scans[1], scan, n * 8) && holds(keyed[1], fetch(keyed[0], 800), 800));
 }
 
 static void along_one_dimension(void) {
-  const int64_t shapes[][2] = {{3, 50001}, {1, 9}, {40, 3000}, {5000, 3}, {700, 100}, {4, 0}, {0, 4}};
+  const int64_t shapes[][2] = {{3, 50001}, {1, 9}, {40, 3000}, {5000, 3},
+                               {700, 100}, {4, 0}, {0, 4}};
   for (size_t s = 0; s < COUNT(shapes); s++, release()) {
     const int64_t m = shapes[s][0];
     const int64_t n = shapes[s][1];
@@ -111,7 +114,7 @@ static void along_one_dimension(void) {
 static void sums_over_bins(void) {
   const uint64_t longest[] = {2, 40, 600, 9000};
   for (size_t l = 0; l < COUNT(longest); l++)
-    EACH_SIZE(n) {
+    EACH_SIZE (n) {
       particle *p = make_particles(CELLS, n);
       int64_t *starts = host((4 * n + 99) * 8), *tags = host((4 * n + 99) * 8);
       double *sums = host((4 * n + 99) * 8), *run_sums = host(n * 8), *values = host(n * 8);
@@ -128,9 +131,11 @@ static void sums_over_bins(void) {
       }
       const particle *a = place(p, n * sizeof *p);
       void *out = blank(bins * 8);
-      OK(test_records_particle_sum_bins_of_e_rot_i64, a, n, bins, place(starts, (bins + 1) * 8), out);
+      OK(test_records_particle_sum_bins_of_e_rot_i64, a, n, bins, place(starts, (bins + 1) * 8),
+         out);
       CHECK(holds(out, sums, bins * 8));
-      OK(test_records_particle_sum_bins_of_tag_i32, a, n, bins, place(narrowed(starts, bins + 1), (bins + 1) * 4), out);
+      OK(test_records_particle_sum_bins_of_tag_i32, a, n, bins,
+         place(narrowed(starts, bins + 1), (bins + 1) * 4), out);
       CHECK(holds(out, tags, bins * 8));
 
       int64_t *found = blank(runs * 8);
@@ -138,9 +143,11 @@ static void sums_over_bins(void) {
       out = blank(runs * 8);
       const void *rubbish = fetch(out, runs * 8);
       if (runs > 0)
-        REFUSED(TENON_ERROR_DATA, "too short", tenon_sum_by_key_i64_f64, place(keys, n * 8), place(values, n * 8), found, out, n, runs - 1, &kept);
+        REFUSED(TENON_ERROR_DATA, "too short", tenon_sum_by_key_i64_f64, place(keys, n * 8),
+                place(values, n * 8), found, out, n, runs - 1, &kept);
       CHECK(holds(out, rubbish, runs * 8) && holds(found, rubbish, runs * 8));
-      OK(tenon_sum_by_key_i64_f64, place(keys, n * 8), place(values, n * 8), found, out, n, runs, &kept);
+      OK(tenon_sum_by_key_i64_f64, place(keys, n * 8), place(values, n * 8), found, out, n, runs,
+         &kept);
       CHECK(kept == runs && holds(found, unique, runs * 8) && holds(out, run_sums, runs * 8));
     }
 }
@@ -150,8 +157,15 @@ static void bad_starts_are_refused(void) {
   const double values[] = {1, 2, 3, 4};
   double *sums = place(values, 24);
   for (size_t c = 0; c < COUNT(cases); c++)
-    REFUSED(TENON_ERROR_DATA, "'starts' must rise", tenon_sum_bins_f64_i32, place(values, 32), 4, 3, place(cases[c], 16), sums);
+    REFUSED(TENON_ERROR_DATA, "'starts' must rise", tenon_sum_bins_f64_i32, place(values, 32), 4, 3,
+            place(cases[c], 16), sums);
   CHECK(holds(sums, values, 24));
 }
 
-const test tests[] = {TEST(sums_and_scans), TEST(counts_to_wide_offsets), TEST(reals_repeat_their_bits), TEST(along_one_dimension), TEST(sums_over_bins), TEST(bad_starts_are_refused), {0}};
+const test tests[] = {TEST(sums_and_scans),
+                      TEST(counts_to_wide_offsets),
+                      TEST(reals_repeat_their_bits),
+                      TEST(along_one_dimension),
+                      TEST(sums_over_bins),
+                      TEST(bad_starts_are_refused),
+                      {0}};

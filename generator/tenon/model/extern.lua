@@ -63,17 +63,18 @@ end
 ---@param stem string
 ---@param diagnostics tenon.Diagnostics
 function extern.check(record, node, stem, diagnostics)
-  local settings, mistakes = assert(node.settings), #diagnostics.mistakes
+  local settings = assert(node.settings)
   local place = util.with(node.place, { spans_lines = true })
   local sound = true
   for _, key in ipairs(util.sorted_keys(settings)) do
     local name, rule, value = tostring(key), SETTINGS[key], settings[key]
+    local valid = rule and type(value) == "string" and rule.valid(value)
     if not rule then
       diagnostics:error(place, ("extern has no setting '%s'"):format(name), name, diagnostics:suggest(name, SETTINGS))
-    elseif type(value) ~= "string" or not rule.valid(value) then
+    elseif not valid then
       diagnostics:error(place, ("extern's '%s' must be %s"):format(name, rule.wanted), name)
     end
-    sound = sound and rule and type(value) == "string" and mistakes == #diagnostics.mistakes
+    sound = sound and valid
   end
   local problem = sound and problem_with(record, settings, stem)
   if problem then
@@ -97,7 +98,11 @@ function extern.check_distinct(records, diagnostics)
   for _, record in ipairs(records) do
     local identity = record.extern.module and (record.extern.module .. " " .. record.extern.fortran):lower()
     if identity and owners[identity] then
-      diagnostics:error(record.place, ("%s is the same Fortran type as %s"):format(record.title, owners[identity]), record.name)
+      diagnostics:error(
+        record.place,
+        ("%s is the same Fortran type as %s"):format(record.title, owners[identity]),
+        record.name
+      )
     elseif identity then
       owners[identity] = record.title
     end

@@ -62,7 +62,11 @@ local function resolve(record, path, place, diagnostics)
     if name == "" or subscripts:gsub("%[%d+%]", "") ~= "" then
       return diagnostics:error(place, ("'%s' is not a path such as 'vel.x' or 'x[0]'"):format(path), path)
     elseif within.kind == "scalar" then
-      return diagnostics:error(place, ("'%s' is a %s, so it has no member '%s'"):format(previous, within.name, name), name)
+      return diagnostics:error(
+        place,
+        ("'%s' has the type %s, so it has no member '%s'"):format(previous, within.name, name),
+        name
+      )
     elseif not member then
       if not within.damaged then
         local hint = diagnostics:suggest(name, within.named)
@@ -70,7 +74,11 @@ local function resolve(record, path, place, diagnostics)
       end
       return nil
     elseif member.form then
-      return diagnostics:error(place, ("'%s' has an extent known only at run time, so it cannot be used here"):format(name), name)
+      return diagnostics:error(
+        place,
+        ("'%s' has an extent known only at run time, so it cannot be used here"):format(name),
+        name
+      )
     end
     local element, problem = element_of(member, subscripts)
     if not element then
@@ -111,7 +119,11 @@ function keys.check(record, node, diagnostics)
     local place = descending and part.place or listed
     local field = resolve(record, descending and part.name or part --[[@as string]], place, diagnostics)
     if field and field.type.class == "complex" and node.kind == "key" then
-      return diagnostics:error(place, ("%s uses '%s', but complex numbers have no order"):format(title, field.path), field.path)
+      return diagnostics:error(
+        place,
+        ("%s uses '%s', but complex numbers have no order"):format(title, field.path),
+        field.path
+      )
     end
     return field and util.with(field, { descending = descending })
   end)

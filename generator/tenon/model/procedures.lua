@@ -126,7 +126,8 @@ local function doc_of(operation, key)
   local paths = util.map(key and key.fields or {}, function(field)
     return (field.descending and "descending " or "") .. field.path
   end)
-  return operation.doc .. (key and (key.kind == "key" and " Key: " or " Values: ") .. table.concat(paths, ", ") .. "." or "")
+  return operation.doc
+    .. (key and (key.kind == "key" and " Key: " or " Values: ") .. table.concat(paths, ", ") .. "." or "")
 end
 
 ---@param stem string
@@ -136,7 +137,9 @@ end
 ---@param form "planes"|"rows"|"matrix"|nil
 ---@return tenon.Procedure[]
 local function instances(stem, operation, subject, key, form)
-  local verb = operation.name .. (key and (key.kind == "key" and "_by_" or "_of_") .. key.name or "") .. (operation.tail or "")
+  local verb = operation.name
+    .. (key and (key.kind == "key" and "_by_" or "_of_") .. key.name or "")
+    .. (operation.tail or "")
   local owner = subject.kind == "scalar" and "" or "_" .. subject.name
   return util.map(bindings(operation), function(binding)
     local procedure = {
@@ -184,8 +187,8 @@ local function check_names(list, records, stem, diagnostics)
     if util.set("_allocate _free")[record.name:lower():match("^" .. stem:lower() .. "(.*)")] then
       diagnostics:error(record.place, record.title .. " is named like one of the spec's procedures", record.name)
     end
-    c[record.name] = { title = record.title }
-    generics[record.name:lower()] = { { title = record.title } }
+    local claim = { title = ("the type '%s'"):format(record.name) }
+    c[record.name], generics[record.name:lower()] = claim, { claim }
   end
   for _, procedure in ipairs(list) do
     local key, subject = procedure.key, procedure.subject

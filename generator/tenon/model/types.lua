@@ -45,7 +45,7 @@ local MOST_EXTENTS = { struct = 7, group = 4 }
 ---@param align integer
 ---@return integer
 local function round_up(offset, align)
-  return offset + (-offset) % align
+  return offset + -offset % align
 end
 
 ---@param record tenon.Record

@@ -152,7 +152,12 @@ function Loader:environment(source, types, depth)
       end
       name = tostring(name)
       local known = util.with(util.with(builtin, types), globals)
-      self.diagnostics:error(self:here(), ("unknown name '%s'"):format(name), name, self.diagnostics:suggest(name, known))
+      self.diagnostics:error(
+        self:here(),
+        ("unknown name '%s'"):format(name),
+        name,
+        self.diagnostics:suggest(name, known)
+      )
       return vocabulary.mistake(self:here())
     end),
   })

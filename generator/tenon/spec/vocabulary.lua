@@ -72,7 +72,8 @@ end
 local function describe(value)
   local node = nodes[value]
   if node then
-    return node.kind == "type" and ("the type '%s' with no name"):format(node.type.name) or "a " .. node.kind
+    return node.kind == "type" and ("the type '%s' with no name"):format(node.type.name)
+      or ("the %s '%s'"):format(node.kind == "descending" and "descending member" or node.kind, node.name or "")
   end
   return type(value) == "string" and ("the string '%s'"):format(value) or "a " .. type(value) .. " value"
 end
@@ -87,13 +88,17 @@ end
 ---@param list table
 ---@param items any[]
 ---@param stray fun(key: any)
+---@param depth integer
 ---@return any[] items
-local function flatten(list, items, stray)
+local function flatten(list, items, stray, depth)
+  if depth > 32 then
+    error("these lists are nested too deeply", 0)
+  end
   for _, key in ipairs(util.sorted_keys(list)) do
     if type(key) ~= "number" then
       stray(key)
     elseif is_list(list[key]) then
-      flatten(list[key], items, stray)
+      flatten(list[key], items, stray, depth + 1)
     else
       items[#items + 1] = list[key] or nil
     end
@@ -147,7 +152,7 @@ function vocabulary.words(reader)
     local spanning = util.with(place, { spans_lines = true })
     local values = flatten(list, {}, function(key)
       complain(("'%s = ...'"):format(tostring(key)), spanning, tostring(key))
-    end)
+    end, 1)
     local items = util.map(values, function(value)
       local node = nodes[value]
       if allowed[node and node.kind or type(value)] then

@@ -35,7 +35,11 @@ local function struct_view(record)
     guard = ("TENON_TYPE_%s_%s"):format(record.name, util.fingerprint(model_of.layout_text(record))),
     members = util.map(record.members, function(member)
       local extents = #member.extents > 0 and "[" .. table.concat(member.extents, "][") .. "]" or ""
-      return { name = member.name, offset = member.offset, declaration = c.type(member.type) .. " " .. member.name .. extents }
+      return {
+        name = member.name,
+        offset = member.offset,
+        declaration = c.type(member.type) .. " " .. member.name .. extents,
+      }
     end),
     extern_leaves = util.map(is_extern and types.leaves(record) or {}, function(leaf)
       local member = leaf.chain[#leaf.chain]
@@ -77,7 +81,11 @@ local function parameter_view(parameter, length, taken)
     own[3],
   }
   local shape = parameter.form or #parameter.extents > 0 and "rows" or "vector"
-  return { names = own, declarations = declarations, view = ("tenon_%s(%s)"):format(shape, table.concat(arguments, ", ")) }
+  return {
+    names = own,
+    declarations = declarations,
+    view = ("tenon_%s(%s)"):format(shape, table.concat(arguments, ", ")),
+  }
 end
 
 --- Renames parameters that would hide a type.
@@ -115,7 +123,9 @@ local function function_view(procedure, model, typedefs)
     views[index], shown[index] = view.view, parameter.name
   end
   local declarations, arguments = {}, {}
-  for _, word in ipairs(util.words(procedure.operation.c --[[@as string]])) do
+  for _, word in
+    ipairs(util.words(procedure.operation.c --[[@as string]]))
+  do
     for _, view in ipairs(by_argument[word] or { { names = { word }, declarations = { "int64_t " .. word } } }) do
       util.extend(declarations, view.declarations)
       util.extend(arguments, view.names)

@@ -6,7 +6,7 @@ local util = require("tenon.util")
 local fortran = {}
 
 -- Outputs are inout, since a refused call leaves them as they were.
-local INTENTS = { read = "in", value = "in", write = "inout", update = "inout", result = "inout" }
+local INTENTS = { read = "in", value = "in", write = "inout", update = "inout", result = "inout", absent = "in" }
 
 --- A constant for C, in pieces that each fit a line.
 ---@param text string
@@ -129,7 +129,8 @@ local function specific_view(procedure, count, model)
     kind = result and "function" or "subroutine",
     arguments = util.extend(names_of("passed"), util.words((dim and "dim " or "") .. "ctx stat errmsg")),
     suffix = result and (" result(%s)"):format(result.name) or "",
-    result = result and { name = result.name, is_array = result.shape ~= "", zero = of.class == "bool" and ".false." or "0" },
+    result = result
+      and { name = result.name, is_array = result.shape ~= "", zero = of.class == "bool" and ".false." or "0" },
     dim = dim and (dim == "dim?" and ", optional" or "") or false,
     dummies = dummies,
     count = #dummies,

@@ -104,7 +104,8 @@ function fortran_types.view(model)
         members = util.map(record.members, function(member)
           local of = member.type
           return {
-            type = of.kind == "struct" and not of.extern.module and ("type(%s)"):format(of.name) or fortran_types.type(of),
+            type = of.kind == "struct" and not of.extern.module and ("type(%s)"):format(of.name)
+              or fortran_types.type(of),
             name = member.name .. fortran_types.subscripts(fortran_types.reversed(member.extents)),
           }
         end),

@@ -36,7 +36,11 @@ local function column_view(parameter, index)
   local values = parameter.form == "rows" and RUN_TIME_EXTENT or parameter.count
   return {
     index = index,
-    c_layout = ("{%d * sizeof(%s), %d}"):format(values, c.type(parameter.type), parameter.form == "planes" and RUN_TIME_EXTENT or 1),
+    c_layout = ("{%d * sizeof(%s), %d}"):format(
+      values,
+      c.type(parameter.type),
+      parameter.form == "planes" and RUN_TIME_EXTENT or 1
+    ),
     c_argument = ("tenon_columns[%d]%s"):format(index - 1, extra),
     type = fortran_types.type(parameter.type),
     shape = fortran_types.deferred(parameter.rank),

@@ -1,0 +1,33 @@
+-- generated/ is what every Lua on this machine writes. `ninja refresh-generated` rewrites it.
+package.path = arg[1] .. "/tests/generator/?.lua"
+local t = require("support")
+
+local interpreters = { t.lua }
+for _, version in ipairs({ "5.1", "5.2", "5.3", "5.4", "5.5" }) do
+  interpreters[#interpreters + 1] = t.shell("command -v lua" .. version) == 0 and "lua" .. version or nil
+end
+
+local records = t.quote(t.root .. "/tests/specs/test_records.lua")
+t.tenon(records .. " -o records")
+for _, lua in ipairs(interpreters) do
+  for _, stem in ipairs({ "tenon", "sample" }) do
+    local spec, golden = t.quote(t.root .. "/specs/" .. stem .. ".lua"), t.quote(t.root .. "/generated")
+    local status, _, errors = t.tenon(("%s -o %s --check"):format(spec, golden), lua)
+    t.equal(lua .. " " .. stem, status .. errors, "0")
+  end
+  t.equal(lua .. " agrees on a computed spec", t.tenon(records .. " -o records --check", lua), 0)
+end
+
+-- The longest names and lists still fit Fortran's lines.
+local members = {}
+for i = 1, 64 do
+  members[i] = ('float64 "%s%02d" [2][2][2][2]'):format(("m"):rep(57), i)
+end
+t.write(
+  "long.lua",
+  ('arrays "g" { %s, key "k" { "%s01[1][1][1][1]" } }'):format(table.concat(members, ","), ("m"):rep(57))
+)
+t.equal("long names", t.tenon("long.lua -o long"), 0)
+t.equal("132 columns", select(2, t.shell("grep -h '.\\{133\\}' long/*.F90 records/*.F90")), "")
+
+t.finish()

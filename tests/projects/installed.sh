@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# An installed Tenon, through Meson, Make, CMake and bare pkg-config.
+# shellcheck source=tests/projects/common.sh
+source "$(dirname "$0")/common.sh"
+install_tenon
+
+copy_example projects/meson
+meson setup project/build project >/dev/null
+builds_and_follows_spec ninja -C project/build
+
+copy_example projects/make
+builds_and_follows_spec make -C project "FC=${FC:-gfortran}"
+
+copy_example projects/cmake
+cmake -S project -B project/build >/dev/null
+builds_and_follows_spec cmake --build project/build
+
+read -ra sample <<<"$(pkg-config --cflags --libs sample)"
+"${FC:-gfortran}" "$source_dir/examples/sph_neighbours.F90" -o sph "${sample[@]}"
+prints "as brute force finds" ./sph
+"${FC:-gfortran}" "$source_dir/tests/fortran/stops.F90" -o stops "${sample[@]}"
+refuses "tenon_permute: index 5 at position 2 is out of range" ./stops
+"${CC:-cc}" "$source_dir/examples/coo_to_csr.c" -o csr "${sample[@]}"
+prints "tenon: tenon_sort_by_key_i64_f64 engine=cpu path=records n=50000 scratch=" env TENON_TRACE=1 ./csr
+refuses "TENON_ENGINE is 'gpy'" env TENON_ENGINE=gpy ./csr
