@@ -928,8 +928,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_1
 
@@ -945,8 +945,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_2
 
@@ -962,8 +962,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_3
 
@@ -979,8 +979,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_4
 
@@ -996,8 +996,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_5
 
@@ -1013,8 +1013,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_6
 
@@ -1030,8 +1030,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_7
 
@@ -1047,8 +1047,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_8
 
@@ -1066,10 +1066,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_1
 
@@ -1087,10 +1087,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_2
 
@@ -1108,10 +1108,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_3
 
@@ -1129,10 +1129,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_4
 
@@ -1150,10 +1150,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_5
 
@@ -1171,10 +1171,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_6
 
@@ -1192,10 +1192,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_7
 
@@ -1213,10 +1213,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_8
 
@@ -1234,10 +1234,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_9
 
@@ -1255,10 +1255,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_10
 
@@ -1276,10 +1276,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_11
 
@@ -1297,10 +1297,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_12
 
@@ -1318,10 +1318,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_13
 
@@ -1339,10 +1339,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_14
 
@@ -1360,10 +1360,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_15
 
@@ -1381,10 +1381,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_16
 
@@ -1402,10 +1402,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_17
 
@@ -1423,10 +1423,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_18
 
@@ -1444,10 +1444,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_19
 
@@ -1465,10 +1465,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_20
 
@@ -1486,10 +1486,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_21
 
@@ -1507,10 +1507,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_22
 
@@ -1528,10 +1528,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_23
 
@@ -1549,10 +1549,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_24
 
@@ -1570,10 +1570,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_25
 
@@ -1591,10 +1591,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_26
 
@@ -1612,10 +1612,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_27
 
@@ -1633,10 +1633,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_28
 
@@ -1654,10 +1654,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_29
 
@@ -1675,10 +1675,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_30
 
@@ -1696,10 +1696,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_31
 
@@ -1717,10 +1717,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_32
 
@@ -1738,10 +1738,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_33
 
@@ -1759,10 +1759,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_34
 
@@ -1780,10 +1780,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_35
 
@@ -1801,10 +1801,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_36
 
@@ -1822,10 +1822,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_37
 
@@ -1843,10 +1843,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_38
 
@@ -1864,10 +1864,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_39
 
@@ -1885,10 +1885,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_40
 
@@ -1906,10 +1906,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_41
 
@@ -1927,10 +1927,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_42
 
@@ -1948,10 +1948,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_43
 
@@ -1969,10 +1969,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_44
 
@@ -1990,10 +1990,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_45
 
@@ -2011,10 +2011,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_46
 
@@ -2032,10 +2032,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_47
 
@@ -2053,10 +2053,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_48
 
@@ -2074,10 +2074,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_49
 
@@ -2095,10 +2095,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_50
 
@@ -2116,10 +2116,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_51
 
@@ -2137,10 +2137,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_52
 
@@ -2158,10 +2158,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_53
 
@@ -2179,10 +2179,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_54
 
@@ -2200,10 +2200,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_55
 
@@ -2221,10 +2221,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_56
 
@@ -2242,10 +2242,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_57
 
@@ -2263,10 +2263,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_58
 
@@ -2284,10 +2284,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_59
 
@@ -2305,10 +2305,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_60
 
@@ -2326,10 +2326,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_61
 
@@ -2347,10 +2347,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_62
 
@@ -2368,10 +2368,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_63
 
@@ -2389,10 +2389,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_64
 
@@ -2410,10 +2410,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_65
 
@@ -2431,10 +2431,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_66
 
@@ -2452,10 +2452,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_67
 
@@ -2473,10 +2473,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_68
 
@@ -2494,10 +2494,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_69
 
@@ -2515,10 +2515,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_70
 
@@ -2536,10 +2536,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_71
 
@@ -2557,10 +2557,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_72
 
@@ -2578,10 +2578,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_73
 
@@ -2599,10 +2599,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_74
 
@@ -2620,10 +2620,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_75
 
@@ -2641,10 +2641,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_76
 
@@ -2662,10 +2662,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_77
 
@@ -2683,10 +2683,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_78
 
@@ -2704,10 +2704,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_79
 
@@ -2725,10 +2725,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_80
 
@@ -2746,10 +2746,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_1
 
@@ -2767,10 +2767,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_2
 
@@ -2788,10 +2788,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_3
 
@@ -2809,10 +2809,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_4
 
@@ -2830,10 +2830,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_5
 
@@ -2851,10 +2851,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_6
 
@@ -2872,10 +2872,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_7
 
@@ -2893,10 +2893,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_8
 
@@ -2914,10 +2914,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_9
 
@@ -2935,10 +2935,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_10
 
@@ -2956,10 +2956,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_11
 
@@ -2977,10 +2977,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_12
 
@@ -2998,10 +2998,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_13
 
@@ -3019,10 +3019,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_14
 
@@ -3040,10 +3040,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_15
 
@@ -3061,10 +3061,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(2)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_16
 
@@ -3087,19 +3087,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_1
@@ -3123,17 +3123,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_2
 
@@ -3156,19 +3156,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_3
@@ -3192,17 +3192,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_4
 
@@ -3225,19 +3225,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_5
@@ -3261,17 +3261,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_6
 
@@ -3294,19 +3294,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_7
@@ -3330,17 +3330,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_8
 
@@ -3363,19 +3363,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_9
@@ -3399,17 +3399,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_10
 
@@ -3432,19 +3432,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_11
@@ -3468,17 +3468,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_12
 
@@ -3501,19 +3501,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_13
@@ -3537,17 +3537,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_14
 
@@ -3570,19 +3570,19 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_15
@@ -3606,17 +3606,17 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) args(4)%corners(:2) = [c_loc(order(1)), &
-          c_loc(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
+          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_16
 
@@ -3637,14 +3637,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_1
@@ -3666,12 +3666,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_2
 
@@ -3692,14 +3692,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_3
@@ -3721,12 +3721,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_4
 
@@ -3747,14 +3747,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_5
@@ -3776,12 +3776,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_6
 
@@ -3802,14 +3802,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_7
@@ -3831,12 +3831,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_8
 
@@ -3857,14 +3857,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_9
@@ -3886,12 +3886,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_10
 
@@ -3912,14 +3912,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_11
@@ -3941,12 +3941,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_12
 
@@ -3967,14 +3967,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_13
@@ -3996,12 +3996,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_14
 
@@ -4022,14 +4022,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [c_loc(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_15
@@ -4051,12 +4051,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_16
 
@@ -4074,10 +4074,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_invert(order,inverse)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(inverse, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(inverse(1)), c_loc(inverse(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_invert), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_invert_1
 
@@ -4095,10 +4095,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_invert(order,inverse)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(inverse, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(inverse(1)), c_loc(inverse(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_invert), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_invert_2
 
@@ -4116,10 +4116,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_1
 
@@ -4137,10 +4137,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_2
 
@@ -4158,10 +4158,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_3
 
@@ -4179,10 +4179,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_4
 
@@ -4200,10 +4200,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_5
 
@@ -4221,10 +4221,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_6
 
@@ -4242,10 +4242,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_7
 
@@ -4263,10 +4263,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_8
 
@@ -4284,10 +4284,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_9
 
@@ -4305,10 +4305,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_10
 
@@ -4326,10 +4326,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_11
 
@@ -4347,10 +4347,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_12
 
@@ -4368,10 +4368,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_13
 
@@ -4389,10 +4389,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_14
 
@@ -4410,10 +4410,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_15
 
@@ -4431,10 +4431,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_16
 
@@ -4452,10 +4452,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_17
 
@@ -4473,10 +4473,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_18
 
@@ -4494,10 +4494,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_19
 
@@ -4515,10 +4515,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_20
 
@@ -4537,10 +4537,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_21
 
@@ -4559,10 +4559,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_22
 
@@ -4581,10 +4581,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_23
 
@@ -4603,10 +4603,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_24
 
@@ -4625,10 +4625,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_25
 
@@ -4647,10 +4647,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_26
 
@@ -4669,10 +4669,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_27
 
@@ -4691,10 +4691,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_28
 
@@ -4713,10 +4713,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_29
 
@@ -4735,10 +4735,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_30
 
@@ -4757,10 +4757,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_31
 
@@ -4779,10 +4779,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_32
 
@@ -4801,10 +4801,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_33
 
@@ -4823,10 +4823,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_34
 
@@ -4845,10 +4845,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_35
 
@@ -4867,10 +4867,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_36
 
@@ -4889,10 +4889,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_37
 
@@ -4911,10 +4911,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_38
 
@@ -4933,10 +4933,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [c_loc(a(1, 1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_39
 
@@ -4955,10 +4955,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [c_loc(order(1)), &
-        c_loc(order(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
+        tenon_at(order(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [c_loc(a(1, 1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_40
 
@@ -4978,12 +4978,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_1
 
@@ -5003,12 +5003,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_2
 
@@ -5028,12 +5028,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_3
 
@@ -5053,12 +5053,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_4
 
@@ -5078,12 +5078,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_5
 
@@ -5103,12 +5103,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_6
 
@@ -5128,12 +5128,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_7
 
@@ -5153,12 +5153,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_8
 
@@ -5178,12 +5178,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_9
 
@@ -5203,12 +5203,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_10
 
@@ -5228,12 +5228,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_11
 
@@ -5253,12 +5253,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_12
 
@@ -5278,12 +5278,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_13
 
@@ -5303,12 +5303,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_14
 
@@ -5328,12 +5328,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_15
 
@@ -5353,12 +5353,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_16
 
@@ -5378,12 +5378,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_17
 
@@ -5403,12 +5403,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_18
 
@@ -5428,12 +5428,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_19
 
@@ -5453,12 +5453,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_20
 
@@ -5479,12 +5479,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_21
 
@@ -5505,12 +5506,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_22
 
@@ -5531,12 +5533,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_23
 
@@ -5557,12 +5560,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_24
 
@@ -5583,12 +5587,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_25
 
@@ -5609,12 +5614,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_26
 
@@ -5635,12 +5641,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_27
 
@@ -5661,12 +5668,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_28
 
@@ -5687,12 +5695,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_29
 
@@ -5713,12 +5722,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_30
 
@@ -5739,12 +5749,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_31
 
@@ -5765,12 +5776,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_32
 
@@ -5791,12 +5803,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_33
 
@@ -5817,12 +5830,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_34
 
@@ -5843,12 +5857,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_35
 
@@ -5869,12 +5884,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_36
 
@@ -5895,12 +5911,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_37
 
@@ -5921,12 +5938,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_38
 
@@ -5947,12 +5965,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_39
 
@@ -5973,12 +5992,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_40
 
@@ -5998,12 +6018,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_1
 
@@ -6023,12 +6043,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_2
 
@@ -6048,12 +6068,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_3
 
@@ -6073,12 +6093,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_4
 
@@ -6098,12 +6118,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_5
 
@@ -6123,12 +6143,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_6
 
@@ -6148,12 +6168,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_7
 
@@ -6173,12 +6193,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_8
 
@@ -6198,12 +6218,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_9
 
@@ -6223,12 +6243,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_10
 
@@ -6248,12 +6268,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_11
 
@@ -6273,12 +6293,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_12
 
@@ -6298,12 +6318,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_13
 
@@ -6323,12 +6343,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_14
 
@@ -6348,12 +6368,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_15
 
@@ -6373,12 +6393,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_16
 
@@ -6398,12 +6418,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_17
 
@@ -6423,12 +6443,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_18
 
@@ -6448,12 +6468,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_19
 
@@ -6473,12 +6493,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_20
 
@@ -6499,12 +6519,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_21
 
@@ -6525,12 +6546,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_22
 
@@ -6551,12 +6573,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_23
 
@@ -6577,12 +6600,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_24
 
@@ -6603,12 +6627,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_25
 
@@ -6629,12 +6654,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_26
 
@@ -6655,12 +6681,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_27
 
@@ -6681,12 +6708,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_28
 
@@ -6707,12 +6735,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_29
 
@@ -6733,12 +6762,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_30
 
@@ -6759,12 +6789,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_31
 
@@ -6785,12 +6816,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_32
 
@@ -6811,12 +6843,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_33
 
@@ -6837,12 +6870,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_34
 
@@ -6863,12 +6897,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_35
 
@@ -6889,12 +6924,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_36
 
@@ -6915,12 +6951,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_37
 
@@ -6941,12 +6978,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_38
 
@@ -6967,12 +7005,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_39
 
@@ -6993,12 +7032,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(2)%extents(1), 1)), c_loc(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
+        tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
+        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [c_loc(out(1, 1)), c_loc(out(args(3)%extents(1), 1)), c_loc(out(1, args(3)%extents(2)))]
+        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
+        args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_40
 
@@ -7016,10 +7056,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_1
 
@@ -7037,10 +7077,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_2
 
@@ -7058,10 +7098,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_3
 
@@ -7079,10 +7119,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_4
 
@@ -7100,10 +7140,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_5
 
@@ -7121,10 +7161,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_6
 
@@ -7142,10 +7182,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_7
 
@@ -7163,10 +7203,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_8
 
@@ -7184,10 +7224,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_9
 
@@ -7205,10 +7245,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:2) = [c_loc(from(1)), &
-        c_loc(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:2) = [c_loc(to(1)), &
-        c_loc(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
+        tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
+        tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_10
 
@@ -7226,10 +7266,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, 1)), &
+        tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_11
 
@@ -7247,10 +7287,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_12
 
@@ -7268,10 +7308,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, 1)), &
+        tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_13
 
@@ -7289,10 +7329,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_14
 
@@ -7310,10 +7350,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_15
 
@@ -7331,10 +7371,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_16
 
@@ -7352,10 +7392,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_17
 
@@ -7373,10 +7413,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_18
 
@@ -7394,10 +7434,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_19
 
@@ -7415,10 +7455,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:3) = [c_loc(from(1, 1)), &
-        c_loc(from(args(1)%extents(1), 1)), c_loc(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:3) = [c_loc(to(1, 1)), &
-        c_loc(to(args(2)%extents(1), 1)), c_loc(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
+        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
+        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_20
 
@@ -7438,11 +7478,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_1
 
@@ -7462,11 +7502,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_2
 
@@ -7486,11 +7526,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_3
 
@@ -7510,11 +7550,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_4
 
@@ -7534,11 +7574,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_5
 
@@ -7558,11 +7598,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_6
 
@@ -7582,11 +7622,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_7
 
@@ -7606,11 +7646,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_8
 
@@ -7630,11 +7670,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_9
 
@@ -7654,11 +7694,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_10
 
@@ -7678,11 +7718,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_11
 
@@ -7702,11 +7742,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_12
 
@@ -7726,11 +7766,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_13
 
@@ -7750,11 +7790,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_14
 
@@ -7774,11 +7814,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_15
 
@@ -7798,11 +7838,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_16
 
@@ -7822,11 +7862,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_17
 
@@ -7846,11 +7886,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_18
 
@@ -7870,11 +7910,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_19
 
@@ -7894,11 +7934,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_20
 
@@ -7918,11 +7958,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_21
 
@@ -7942,11 +7982,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_22
 
@@ -7966,11 +8006,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_23
 
@@ -7990,11 +8030,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_24
 
@@ -8014,11 +8054,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_25
 
@@ -8038,11 +8078,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_26
 
@@ -8062,11 +8102,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_27
 
@@ -8086,11 +8126,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_28
 
@@ -8110,11 +8150,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_29
 
@@ -8134,11 +8174,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_30
 
@@ -8158,11 +8198,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_31
 
@@ -8182,11 +8222,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_32
 
@@ -8206,11 +8246,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_33
 
@@ -8230,11 +8270,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_34
 
@@ -8254,11 +8294,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_35
 
@@ -8278,11 +8318,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_36
 
@@ -8302,11 +8342,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_37
 
@@ -8326,11 +8366,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_38
 
@@ -8350,11 +8390,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_39
 
@@ -8374,11 +8414,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_40
 
@@ -8397,10 +8437,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_1
 
@@ -8419,10 +8459,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_2
 
@@ -8441,10 +8481,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_3
 
@@ -8463,10 +8503,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_4
 
@@ -8485,10 +8525,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_5
 
@@ -8507,10 +8547,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_6
 
@@ -8529,10 +8569,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_7
 
@@ -8551,10 +8591,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_8
 
@@ -8573,10 +8613,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_9
 
@@ -8595,10 +8635,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_10
 
@@ -8617,10 +8657,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_11
 
@@ -8639,10 +8679,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_12
 
@@ -8661,10 +8701,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_13
 
@@ -8683,10 +8723,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_14
 
@@ -8705,10 +8745,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_15
 
@@ -8727,10 +8767,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_16
 
@@ -8748,9 +8788,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_1
 
@@ -8768,9 +8808,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_2
 
@@ -8788,9 +8828,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_3
 
@@ -8808,9 +8848,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_4
 
@@ -8828,9 +8868,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_5
 
@@ -8848,9 +8888,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_6
 
@@ -8868,9 +8908,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_7
 
@@ -8888,9 +8928,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_8
 
@@ -8908,9 +8948,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_9
 
@@ -8928,9 +8968,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_10
 
@@ -8948,9 +8988,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_11
 
@@ -8968,9 +9008,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_12
 
@@ -8988,9 +9028,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_13
 
@@ -9008,9 +9048,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_14
 
@@ -9028,9 +9068,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_15
 
@@ -9048,9 +9088,9 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_16
 
@@ -9070,11 +9110,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_1
 
@@ -9094,11 +9134,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_2
 
@@ -9118,11 +9158,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_3
 
@@ -9142,11 +9182,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_4
 
@@ -9166,11 +9206,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_5
 
@@ -9190,11 +9230,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_6
 
@@ -9214,11 +9254,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_7
 
@@ -9238,11 +9278,11 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) args(2)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_8
 
@@ -9260,9 +9300,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     count = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(count)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(count)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_count_1
 
@@ -9280,9 +9320,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     count = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [c_loc(mask(1)), &
-        c_loc(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(count)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
+        tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(count)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_count_2
 
@@ -9300,9 +9340,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_1
 
@@ -9320,9 +9360,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_2
 
@@ -9340,9 +9380,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_3
 
@@ -9360,9 +9400,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_4
 
@@ -9380,9 +9420,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_5
 
@@ -9400,9 +9440,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_6
 
@@ -9420,9 +9460,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_7
 
@@ -9440,9 +9480,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [c_loc(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_8
 
@@ -9462,12 +9502,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_1
 
@@ -9487,12 +9527,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_2
 
@@ -9512,12 +9552,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_3
 
@@ -9537,12 +9577,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_4
 
@@ -9562,12 +9602,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_5
 
@@ -9587,12 +9627,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_6
 
@@ -9612,12 +9652,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_7
 
@@ -9637,12 +9677,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_8
 
@@ -9662,12 +9702,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_9
 
@@ -9687,12 +9727,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_10
 
@@ -9712,12 +9752,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_11
 
@@ -9737,12 +9777,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_12
 
@@ -9762,12 +9802,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_13
 
@@ -9787,12 +9827,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_14
 
@@ -9812,12 +9852,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_15
 
@@ -9837,12 +9877,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_16
 
@@ -9862,12 +9902,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_17
 
@@ -9887,12 +9927,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_18
 
@@ -9912,12 +9952,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_19
 
@@ -9937,12 +9977,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) args(2)%corners(:2) = [c_loc(starts(1)), &
-        c_loc(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) args(3)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_20
 
@@ -9966,15 +10006,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_1
 
@@ -9998,15 +10038,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_2
 
@@ -10030,15 +10070,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_3
 
@@ -10062,15 +10102,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_4
 
@@ -10094,15 +10134,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_5
 
@@ -10126,15 +10166,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_6
 
@@ -10158,15 +10198,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_7
 
@@ -10190,15 +10230,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_8
 
@@ -10222,15 +10262,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_9
 
@@ -10254,15 +10294,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_10
 
@@ -10286,15 +10326,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_11
 
@@ -10318,15 +10358,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_12
 
@@ -10350,15 +10390,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_13
 
@@ -10382,15 +10422,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_14
 
@@ -10414,15 +10454,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_15
 
@@ -10446,15 +10486,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_16
 
@@ -10478,15 +10518,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_17
 
@@ -10510,15 +10550,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_18
 
@@ -10542,15 +10582,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_19
 
@@ -10574,15 +10614,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_20
 
@@ -10606,15 +10646,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_21
 
@@ -10638,15 +10678,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_22
 
@@ -10670,15 +10710,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_23
 
@@ -10702,15 +10742,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_24
 
@@ -10734,15 +10774,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_25
 
@@ -10766,15 +10806,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_26
 
@@ -10798,15 +10838,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_27
 
@@ -10830,15 +10870,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_28
 
@@ -10862,15 +10902,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_29
 
@@ -10894,15 +10934,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_30
 
@@ -10926,15 +10966,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_31
 
@@ -10958,15 +10998,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_32
 
@@ -10990,15 +11030,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_33
 
@@ -11022,15 +11062,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_34
 
@@ -11054,15 +11094,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_35
 
@@ -11086,15 +11126,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_36
 
@@ -11118,15 +11158,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_37
 
@@ -11150,15 +11190,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_38
 
@@ -11182,15 +11222,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_39
 
@@ -11214,15 +11254,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_40
 
@@ -11246,15 +11286,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_41
 
@@ -11278,15 +11318,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_42
 
@@ -11310,15 +11350,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_43
 
@@ -11342,15 +11382,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_44
 
@@ -11374,15 +11414,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_45
 
@@ -11406,15 +11446,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_46
 
@@ -11438,15 +11478,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_47
 
@@ -11470,15 +11510,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_48
 
@@ -11502,15 +11542,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_49
 
@@ -11534,15 +11574,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_50
 
@@ -11566,15 +11606,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_51
 
@@ -11598,15 +11638,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_52
 
@@ -11630,15 +11670,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_53
 
@@ -11662,15 +11702,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_54
 
@@ -11694,15 +11734,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_55
 
@@ -11726,15 +11766,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_56
 
@@ -11758,15 +11798,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_57
 
@@ -11790,15 +11830,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_58
 
@@ -11822,15 +11862,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_59
 
@@ -11854,15 +11894,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_60
 
@@ -11886,15 +11926,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_61
 
@@ -11918,15 +11958,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_62
 
@@ -11950,15 +11990,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_63
 
@@ -11982,15 +12022,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_64
 
@@ -12014,15 +12054,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_65
 
@@ -12046,15 +12086,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_66
 
@@ -12078,15 +12118,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_67
 
@@ -12110,15 +12150,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_68
 
@@ -12142,15 +12182,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_69
 
@@ -12174,15 +12214,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_70
 
@@ -12206,15 +12246,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_71
 
@@ -12238,15 +12278,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_72
 
@@ -12270,15 +12310,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_73
 
@@ -12302,15 +12342,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_74
 
@@ -12334,15 +12374,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_75
 
@@ -12366,15 +12406,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_76
 
@@ -12398,15 +12438,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_77
 
@@ -12430,15 +12470,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_78
 
@@ -12462,15 +12502,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_79
 
@@ -12494,15 +12534,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_80
 
@@ -12526,15 +12566,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_81
 
@@ -12558,15 +12598,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_82
 
@@ -12590,15 +12630,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_83
 
@@ -12622,15 +12662,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_84
 
@@ -12654,15 +12694,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_85
 
@@ -12686,15 +12726,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_86
 
@@ -12718,15 +12758,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_87
 
@@ -12750,15 +12790,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_88
 
@@ -12782,15 +12822,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_89
 
@@ -12814,15 +12854,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_90
 
@@ -12846,15 +12886,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_91
 
@@ -12878,15 +12918,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_92
 
@@ -12910,15 +12950,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_93
 
@@ -12942,15 +12982,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_94
 
@@ -12974,15 +13014,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_95
 
@@ -13006,15 +13046,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
+        tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_96
 
@@ -13038,15 +13078,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_97
 
@@ -13070,15 +13110,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_98
 
@@ -13102,15 +13142,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_99
 
@@ -13134,15 +13174,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_100
 
@@ -13166,15 +13206,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_101
 
@@ -13198,15 +13238,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_102
 
@@ -13230,15 +13270,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_103
 
@@ -13262,15 +13302,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_104
 
@@ -13294,15 +13334,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_105
 
@@ -13326,15 +13366,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_106
 
@@ -13358,15 +13398,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_107
 
@@ -13390,15 +13430,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_108
 
@@ -13422,15 +13462,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_109
 
@@ -13454,15 +13494,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_110
 
@@ -13486,15 +13526,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_111
 
@@ -13518,15 +13558,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_112
 
@@ -13550,15 +13590,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_113
 
@@ -13582,15 +13622,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_114
 
@@ -13614,15 +13654,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_115
 
@@ -13646,15 +13686,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_116
 
@@ -13678,15 +13718,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_117
 
@@ -13710,15 +13750,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), &
-        c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_118
 
@@ -13742,15 +13782,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_119
 
@@ -13774,15 +13814,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_120
 
@@ -13806,15 +13846,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_121
 
@@ -13838,15 +13878,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_122
 
@@ -13870,15 +13910,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_123
 
@@ -13902,15 +13942,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_124
 
@@ -13934,15 +13974,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_125
 
@@ -13966,15 +14006,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_126
 
@@ -13998,15 +14038,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_127
 
@@ -14030,15 +14070,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [c_loc(keys(1)), &
-        c_loc(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
+        tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [c_loc(unique(1)), c_loc(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) args(4)%corners(:2) = [c_loc(sums(1)), &
-        c_loc(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [c_loc(kept)]
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
+        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_128
 
@@ -14056,9 +14096,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_1
 
@@ -14076,9 +14116,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_2
 
@@ -14096,9 +14136,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_3
 
@@ -14116,9 +14156,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_4
 
@@ -14136,9 +14176,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_5
 
@@ -14156,9 +14196,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_6
 
@@ -14176,9 +14216,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_7
 
@@ -14196,9 +14236,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [c_loc(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_8
 
@@ -14218,10 +14258,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_9
 
@@ -14241,10 +14281,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_10
 
@@ -14264,10 +14304,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_11
 
@@ -14287,10 +14327,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_12
 
@@ -14310,10 +14350,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_13
 
@@ -14333,10 +14373,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_14
 
@@ -14356,10 +14396,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_15
 
@@ -14379,10 +14419,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [c_loc(sum(1)), &
-        c_loc(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
+        axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
+        tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_16
 
@@ -14400,9 +14440,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_1
 
@@ -14420,9 +14460,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_2
 
@@ -14440,9 +14480,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_3
 
@@ -14460,9 +14500,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_4
 
@@ -14480,9 +14520,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_5
 
@@ -14500,9 +14540,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_6
 
@@ -14522,10 +14562,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_7
 
@@ -14545,10 +14585,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_8
 
@@ -14568,10 +14608,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_9
 
@@ -14591,10 +14631,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_10
 
@@ -14614,10 +14654,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_11
 
@@ -14637,10 +14677,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(least, c_int64_t))) args(2)%corners(:2) = [c_loc(least(1)), &
-        c_loc(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(least, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_12
 
@@ -14658,9 +14698,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_1
 
@@ -14678,9 +14718,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_2
 
@@ -14698,9 +14738,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_3
 
@@ -14718,9 +14758,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_4
 
@@ -14738,9 +14778,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_5
 
@@ -14758,9 +14798,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [c_loc(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_6
 
@@ -14780,10 +14820,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_7
 
@@ -14803,10 +14843,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_8
 
@@ -14826,10 +14866,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_9
 
@@ -14849,10 +14889,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_10
 
@@ -14872,10 +14912,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_11
 
@@ -14895,10 +14935,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(greatest(1)), c_loc(greatest(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_12
 
@@ -14916,9 +14956,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_1
 
@@ -14936,9 +14976,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_2
 
@@ -14956,9 +14996,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_3
 
@@ -14976,9 +15016,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_4
 
@@ -14996,9 +15036,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_5
 
@@ -15016,9 +15056,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_6
 
@@ -15038,10 +15078,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_7
 
@@ -15061,10 +15101,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_8
 
@@ -15084,10 +15124,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_9
 
@@ -15107,10 +15147,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_10
 
@@ -15130,10 +15170,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_11
 
@@ -15153,10 +15193,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_12
 
@@ -15174,9 +15214,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_1
 
@@ -15194,9 +15234,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_2
 
@@ -15214,9 +15254,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_3
 
@@ -15234,9 +15274,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_4
 
@@ -15254,9 +15294,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_5
 
@@ -15274,9 +15314,9 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [c_loc(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_6
 
@@ -15296,10 +15336,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_7
 
@@ -15319,10 +15359,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_8
 
@@ -15342,10 +15382,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_9
 
@@ -15365,10 +15405,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_10
 
@@ -15388,10 +15428,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_11
 
@@ -15411,10 +15451,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [c_loc(a(1, &
-        1)), c_loc(a(args(1)%extents(1), 1)), c_loc(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
+        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [c_loc(position(1)), c_loc(position(args(2)%extents(1)))]
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_12
 
@@ -15433,13 +15473,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_1
@@ -15459,13 +15499,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_2
@@ -15485,13 +15525,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_3
@@ -15511,13 +15551,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_4
@@ -15537,13 +15577,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_5
@@ -15563,13 +15603,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_6
@@ -15589,13 +15629,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_7
@@ -15615,13 +15655,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_8
@@ -15639,12 +15679,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_9
@@ -15662,12 +15702,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_10
@@ -15685,12 +15725,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_11
@@ -15708,12 +15748,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_12
@@ -15731,12 +15771,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_13
@@ -15754,12 +15794,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_14
@@ -15777,12 +15817,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_15
@@ -15800,12 +15840,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_16
@@ -15825,13 +15865,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_17
@@ -15851,13 +15891,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_1
@@ -15877,13 +15917,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_2
@@ -15903,13 +15943,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_3
@@ -15929,13 +15969,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_4
@@ -15955,13 +15995,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_5
@@ -15981,13 +16021,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_6
@@ -16007,13 +16047,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_7
@@ -16033,13 +16073,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_8
@@ -16057,12 +16097,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_9
@@ -16080,12 +16120,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_10
@@ -16103,12 +16143,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_11
@@ -16126,12 +16166,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_12
@@ -16149,12 +16189,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_13
@@ -16172,12 +16212,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_14
@@ -16195,12 +16235,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_15
@@ -16218,12 +16258,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_16
@@ -16243,13 +16283,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [c_loc(a(1)), &
-        c_loc(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [c_loc(out(1)), &
-        c_loc(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
+        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
+        tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [c_loc(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_17
@@ -16270,12 +16310,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_1
 
@@ -16295,12 +16335,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_2
 
@@ -16320,12 +16360,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_3
 
@@ -16345,12 +16385,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_4
 
@@ -16370,12 +16410,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_5
 
@@ -16395,12 +16435,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_6
 
@@ -16420,12 +16460,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_7
 
@@ -16445,12 +16485,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_8
 
@@ -16470,12 +16510,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_9
 
@@ -16495,12 +16535,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_10
 
@@ -16520,12 +16560,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_11
 
@@ -16545,12 +16585,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_12
 
@@ -16570,12 +16610,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_13
 
@@ -16595,12 +16635,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_14
 
@@ -16620,12 +16660,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_15
 
@@ -16645,12 +16685,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_16
 
@@ -16670,12 +16710,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_1
 
@@ -16695,12 +16735,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_2
 
@@ -16720,12 +16760,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_3
 
@@ -16745,12 +16785,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_4
 
@@ -16770,12 +16810,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_5
 
@@ -16795,12 +16835,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_6
 
@@ -16820,12 +16860,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_7
 
@@ -16845,12 +16885,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_8
 
@@ -16870,12 +16910,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_9
 
@@ -16895,12 +16935,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_10
 
@@ -16920,12 +16960,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_11
 
@@ -16945,12 +16985,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_12
 
@@ -16970,12 +17010,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_13
 
@@ -16995,12 +17035,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_14
 
@@ -17020,12 +17060,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_15
 
@@ -17045,12 +17085,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) args(1)%corners(:2) = [c_loc(sorted(1)), &
-        c_loc(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) args(2)%corners(:2) = [c_loc(wanted(1)), &
-        c_loc(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) args(3)%corners(:2) = [c_loc(index(1)), &
-        c_loc(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
+        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
+        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
+        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_16
 

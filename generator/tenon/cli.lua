@@ -31,12 +31,13 @@ Writes the C, CUDA and Fortran sources for the types in SPEC, and a test program
 ---@field flags table<string, boolean>
 
 local FLAGS = util.set("--check --describe --version --help -h")
-local VALUED = { ["-o"] = "folder", ["--depfile"] = "depfile", ["-D"] = "setting" }
+local VALUED = util.set("-o -D --depfile")
 
 ---@param words string[]
 ---@return tenon.Command? command
 ---@return string? problem
 local function parse(words)
+  ---@type tenon.Command, integer
   local command, index = { settings = {}, flags = {} }, 1
   while words[index] do
     local word, value = words[index], nil
@@ -55,7 +56,7 @@ local function parse(words)
     elseif VALUED[word] and (value or "") == "" then
       return nil, word .. " needs a value"
     elseif VALUED[word] then
-      command[VALUED[word]] = value
+      command[word == "-o" and "folder" or "depfile"] = value
     elseif FLAGS[word] then
       command.flags[word] = true
     elseif word:find("^%-") then

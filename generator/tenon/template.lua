@@ -33,7 +33,8 @@ local function parse(text)
       table.insert(open[#open], (assert(not line:find("^@") and line, "unknown directive: " .. line)))
     end
   end
-  return assert(#open == 1 and open[1], "a template's @end lines do not match")
+  assert(#open == 1, "a template's @end lines do not match")
+  return open[1]
 end
 
 ---@param scope table

@@ -5,7 +5,7 @@ module tenon_glue
   use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
   private
-  public :: tenon_describe, tenon_describe_integer, tenon_omit, tenon_invoke, tenon_finish, tenon_integer
+  public :: tenon_at, tenon_describe, tenon_describe_integer, tenon_omit, tenon_invoke, tenon_finish, tenon_integer
   public :: tenon_last_error, tenon_misplaced, tenon_allocate_array, tenon_free_array
 
   ! As in tenon_glue.h. Fortran has no unsigned routines, but a quantity may be unsigned.
@@ -78,6 +78,13 @@ module tenon_glue
   end interface
 
 contains
+
+  ! Like c_loc, which flang warns about for a default logical and nvfortran for device memory.
+  type(c_ptr) function tenon_at(element)
+    type(*), intent(in), target :: element
+
+    tenon_at = c_loc(element)
+  end function tenon_at
 
   subroutine tenon_omit(argument, slot)
     type(tenon_argument), intent(out) :: argument

@@ -2,7 +2,7 @@
 # Generated code beside a program's own types and names, and beside other generated code.
 # shellcheck source=tests/projects/common.sh
 source "$(dirname "$0")/common.sh"
-install_tenon
+install_tenon "$build_dir"
 fortran() { "${FC:-gfortran}" -std=f2018 -Igen "${cflags[@]}" "$@"; }
 c() { "${CC:-cc}" -std=c11 -Wall -Werror -I. -Igen "${cflags[@]}" "$@"; }
 

@@ -27,13 +27,13 @@ refuses() {
 
 # Installs a build here, away from its own prefix, and puts it on the paths.
 install_tenon() {
-  meson install -C "${1:-$build_dir}" --no-rebuild --quiet --destdir "$work/root"
+  meson install -C "$1" --no-rebuild --quiet --destdir "$work/root"
   prefix=$(dirname "$(dirname "$(find "$work/root" -type f -name tenon)")")
   PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tenon.pc)")
   export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH=$prefix
   read -ra cflags <<<"$(pkg-config --cflags tenon)"
   read -ra libs <<<"$(pkg-config --libs tenon)"
-  export cflags libs source_dir
+  export cflags libs source_dir build_dir
 }
 
 copy_example() {

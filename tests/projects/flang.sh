@@ -5,7 +5,7 @@ keep=${3:+$(realpath "$3")}
 # shellcheck source=tests/projects/common.sh
 source "$(dirname "$0")/common.sh"
 command -v flang-22 >/dev/null || exit 77
-install_tenon
+install_tenon "$build_dir"
 sources=$(pkg-config --variable=fortran_sources tenon)
 read -ra libs <<<"$(pkg-config --libs sample)"
 

@@ -28,6 +28,8 @@ size_t bytes_of(const CFI_cdesc_t *array) {
 
 extern "C" {
 
+void _FortranACUFInit() {}
+
 void *_FortranACUFAllocDescriptor(size_t bytes) { return std::calloc(bytes, 1); }
 
 void _FortranACUFFreeDescriptor(void *descriptor) { std::free(descriptor); }

@@ -2,7 +2,7 @@
 # An installed Tenon, through Meson, Make, CMake and bare pkg-config.
 # shellcheck source=tests/projects/common.sh
 source "$(dirname "$0")/common.sh"
-install_tenon
+install_tenon "$build_dir"
 
 copy_example projects/meson
 meson setup project/build project >/dev/null

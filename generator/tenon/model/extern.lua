@@ -82,7 +82,7 @@ function extern.check(record, node, stem, diagnostics)
   elseif sound then
     record.extern = {
       header = settings.header,
-      c = settings.header and (settings.c or "struct " .. record.name),
+      c = settings.header and (settings.c or ("struct " .. record.name)),
       module = settings.module,
       fortran = settings.module and (settings.fortran or record.name),
     }

@@ -42,7 +42,7 @@ local RESERVED = util.set([[
 local function bindings(operation)
   local variable, selection = next(operation.vary or {})
   return not variable and { {} }
-    or util.map(scalars.select(selection), function(scalar)
+    or util.map(scalars.select(selection or ""), function(scalar)
       return { [variable] = scalar }
     end)
 end
@@ -182,6 +182,7 @@ end
 ---@param stem string
 ---@param diagnostics tenon.Diagnostics
 local function check_names(list, records, stem, diagnostics)
+  ---@type table<string, table>, table<string, table[]>, table<table, boolean>
   local c, generics, blamed = {}, {}, {}
   for _, record in ipairs(records) do
     if util.set("_allocate _free")[record.name:lower():match("^" .. stem:lower() .. "(.*)")] then
@@ -203,7 +204,8 @@ local function check_names(list, records, stem, diagnostics)
       blamed[culprit] = true
     end
 
-    for _, name in ipairs(procedure.c_name and { procedure.c_name, procedure.c_name .. "_cached" } or {}) do
+    for _, form in ipairs(procedure.c_name and { "", "_cached" } or {}) do
+      local name = procedure.c_name .. form
       if c[name] then
         blame(("and %s both lead to the name '%s'"):format(c[name].title, name))
       end

@@ -119,7 +119,7 @@ end
 ---@param source tenon.Source
 ---@param types table<string, table> receives the spec's types
 ---@param depth integer
----@return table
+---@return any
 function Loader:environment(source, types, depth)
   local words = vocabulary.words({
     diagnostics = self.diagnostics,
@@ -194,6 +194,7 @@ function Loader:import(importer, name, depth)
   elseif known == false or depth > DEEPEST_IMPORT then
     self:stop(self:here(), ("importing '%s' goes in a circle"):format(name), name)
   end
+  ---@cast known -false
   return known or self:run({ path = path, lines = {}, rank = #self.spec.paths + 1 }, self:here(), depth)
 end
 

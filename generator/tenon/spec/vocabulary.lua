@@ -37,7 +37,7 @@ local nodes = setmetatable({}, { __mode = "k" })
 ---@param node tenon.Node
 ---@param call (fun(argument: any): any)?
 ---@param index (fun(key: any): any)?
----@return table
+---@return any handle
 local function handle_for(node, call, index)
   local function misuse()
     error(("this %s cannot be used that way; is a comma missing?"):format(node.kind), 0)

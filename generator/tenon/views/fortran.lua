@@ -25,13 +25,14 @@ end
 ---@param index integer
 ---@return string[]
 local function corners(parameter, index)
-  local list = {}
+  -- The program's own type may have bound procedures, and then cannot be passed as type(*).
+  local address, list = parameter.type.interoperable == false and "c_loc" or "tenon_at", {}
   for corner = 0, parameter.rank do
     local subscripts = {}
     for dimension = 1, parameter.rank do
       subscripts[dimension] = dimension == corner and ("args(%d)%%extents(%d)"):format(index, dimension) or "1"
     end
-    list[#list + 1] = ("c_loc(%s%s)"):format(parameter.name, fortran_types.subscripts(subscripts))
+    list[#list + 1] = ("%s(%s%s)"):format(address, parameter.name, fortran_types.subscripts(subscripts))
   end
   return list
 end

@@ -56,6 +56,7 @@ end
 local function case_view(procedure, index)
   local columns = util.map(procedure.parameters, column_view)
   ---@param format fun(column: table): string
+  ---@return string[]
   local function each(format)
     return util.map(columns, format)
   end
