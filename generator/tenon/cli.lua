@@ -55,8 +55,10 @@ local function parse(words)
       command.settings[name] = setting
     elseif VALUED[word] and (value or "") == "" then
       return nil, word .. " needs a value"
-    elseif VALUED[word] then
-      command[word == "-o" and "folder" or "depfile"] = value
+    elseif word == "-o" then
+      command.folder = value
+    elseif word == "--depfile" then
+      command.depfile = value
     elseif FLAGS[word] then
       command.flags[word] = true
     elseif word:find("^%-") then

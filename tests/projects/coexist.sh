@@ -91,6 +91,7 @@ fortran gen/left.F90 gen/right.F90 both.F90 left-c.o right-c.o -o both_fortran "
 # Stale output does not build.
 sed -i 's/int32 "tag", int32 "loc"/int32 "loc", int32 "tag"/' left.lua
 tenon left.lua -o gen
-refuses "tenon_keys_left_" fortran gen/left.F90 gen/right.F90 both.F90 left-c.o right-c.o "${libs[@]}"
+sed -i '/right/d' both.F90
+refuses "tenon_keys_left_" fortran gen/left.F90 both.F90 left-c.o "${libs[@]}"
 sed -i 's/TENON_INTERFACE != .*/TENON_INTERFACE != 0/' gen/left.h
 refuses "generate it again" c -c gen/left-c.c

@@ -1,9 +1,22 @@
 // Debian's flang checks and compiles CUDA Fortran, but comes without its CUDA runtime. This is the
 // little of it that whole-array allocation and assignment need, so that the tests can run.
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 
 #include <ISO_Fortran_binding.h>
+
+// As flang's runtime declares them.
+namespace Fortran::runtime {
+struct Allocator_t {
+  void *(*allocate)(size_t, int64_t *);
+  void (*release)(void *);
+};
+struct AllocatorRegistry {
+  void Register(int, Allocator_t);
+};
+extern AllocatorRegistry allocatorRegistry;
+} // namespace Fortran::runtime
 
 namespace {
 
@@ -14,8 +27,19 @@ void must(cudaError_t error) {
   }
 }
 
-// flang keeps which allocator an array has in these bits of its descriptor.
-bool is_managed(const CFI_cdesc_t *array) { return (array->extra >> 1 & 7) == 3; }
+void *allocate_device(size_t bytes, int64_t *) {
+  void *memory = nullptr;
+  must(cudaMalloc(&memory, bytes));
+  return memory;
+}
+
+void *allocate_managed(size_t bytes, int64_t *) {
+  void *memory = nullptr;
+  must(cudaMallocManaged(&memory, bytes));
+  return memory;
+}
+
+void release(void *memory) { must(cudaFree(memory)); }
 
 size_t bytes_of(const CFI_cdesc_t *array) {
   size_t bytes = array->elem_len;
@@ -34,20 +58,19 @@ void *_FortranACUFAllocDescriptor(size_t bytes) { return std::calloc(bytes, 1); 
 
 void _FortranACUFFreeDescriptor(void *descriptor) { std::free(descriptor); }
 
+int _FortranAAllocatableAllocate(CFI_cdesc_t *, int64_t *, bool, const void *, const char *, int,
+                                 void *);
+int _FortranAAllocatableDeallocate(CFI_cdesc_t *, bool, const void *, const char *, int);
+
+// An array's descriptor names its allocator by one of these numbers.
 int _FortranACUFAllocatableAllocate(CFI_cdesc_t *array) {
-  for (int d = 0; d < array->rank; d++)
-    array->dim[d].sm =
-        d == 0 ? CFI_index_t(array->elem_len) : array->dim[d - 1].sm * array->dim[d - 1].extent;
-  const size_t bytes = bytes_of(array) + 1;
-  must(is_managed(array) ? cudaMallocManaged(&array->base_addr, bytes)
-                         : cudaMalloc(&array->base_addr, bytes));
-  return 0;
+  Fortran::runtime::allocatorRegistry.Register(2, {allocate_device, release});
+  Fortran::runtime::allocatorRegistry.Register(3, {allocate_managed, release});
+  return _FortranAAllocatableAllocate(array, nullptr, false, nullptr, __FILE__, __LINE__, nullptr);
 }
 
 int _FortranACUFAllocatableDeallocate(CFI_cdesc_t *array) {
-  must(cudaFree(array->base_addr));
-  array->base_addr = nullptr;
-  return 0;
+  return _FortranAAllocatableDeallocate(array, false, nullptr, __FILE__, __LINE__);
 }
 
 void _FortranACUFDataTransferDescDesc(CFI_cdesc_t *to, const CFI_cdesc_t *from) {

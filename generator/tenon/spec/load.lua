@@ -18,7 +18,8 @@ local vocabulary = require("tenon.spec.vocabulary")
 ---@field settings table<string, string> from -D
 ---@field options table<string, boolean> those that a spec asked for
 ---@field sources table<string, tenon.Source> by chunk name
----@field exports table<string, table<string, table>|false> types by path; false while it loads
+---@field exports table<string, table<string, table>> types by path
+---@field loading table<string, boolean>
 local Loader = {}
 Loader.__index = Loader
 
@@ -171,7 +172,7 @@ function Loader:run(source, place, depth)
   local name, identity, types = "spec" .. source.rank, normalise(source.path), {}
   self.spec.paths[source.rank] = source.path
   self.sources["=" .. name] = source
-  self.exports[identity] = false
+  self.loading[identity] = true
   local chunk, problem = sandbox.compile(self:read(source, place), name, self:environment(source, types, depth))
   if not chunk then
     self:refuse_syntax(source, tostring(problem))
@@ -191,10 +192,9 @@ function Loader:import(importer, name, depth)
   local known = self.exports[normalise(path)]
   if not name:find("%.lua$") or name:find("%c") then
     self:stop(self:here(), ("cannot import '%s': a spec's name ends in .lua"):format(name), name)
-  elseif known == false or depth > DEEPEST_IMPORT then
+  elseif self.loading[normalise(path)] and not known or depth > DEEPEST_IMPORT then
     self:stop(self:here(), ("importing '%s' goes in a circle"):format(name), name)
   end
-  ---@cast known -false
   return known or self:run({ path = path, lines = {}, rank = #self.spec.paths + 1 }, self:here(), depth)
 end
 
@@ -228,6 +228,7 @@ return function(path, settings, diagnostics)
     options = {},
     sources = {},
     exports = {},
+    loading = {},
   }, Loader)
   sandbox.limit(function()
     loader:run(spec.source, { source = spec.source }, 0)
