@@ -1,6 +1,6 @@
 # What the generator writes for a spec, after its stem.
 generated_suffixes = ['.h', '-c.c', '-cuda.cu', '.F90', '-test-cases.c', '-test.F90']
-generate = [lua, files('main.lua'), '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@']
+generate = [lua, files('main.lua'), '-o', '@OUTDIR@', '--depfile', '@DEPFILE@']
 
 home = get_option('datadir') / 'tenon'
 install_data('main.lua', install_dir: home / 'generator')

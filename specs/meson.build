@@ -35,13 +35,13 @@ foreach stem, path : spec_paths + test_specs
     outputs += stem + suffix
   endforeach
 
+  inputs = []
   if lua.found()
-    command = generate + spec_settings.get(stem, [])
-    inputs = path
+    # Not an input, which a subproject may not take from outside itself. The depfile names it.
+    command = generate + [path] + spec_settings.get(stem, [])
   else
     assert(fs.is_file('../generated' / outputs[0]), 'Building @0@ needs Lua, 5.1 to 5.5'.format(path))
     command = ['cp', '@INPUT@', '@OUTDIR@']
-    inputs = []
     foreach output : outputs
       inputs += '../generated' / output
     endforeach

@@ -11,6 +11,38 @@ TENON_ANYWHERE int64_t stored_index(tenon_indices index, int64_t i) {
                          : static_cast<const int64_t *>(index.data)[i];
 }
 
+struct IndexCheck {
+  tenon_indices index;
+  int64_t n, limit;
+  uint32_t *seen; // a bit for each position
+  int64_t words;  // of it; none if repeats are allowed
+  tenon_alarm alarm;
+
+  template <class Crew> TENON_KERNEL void operator()(Crew &crew) const {
+    if (words > 0) {
+      crew.each(words, [&](int64_t i) { seen[i] = 0; });
+      crew.sync();
+    }
+    const auto position = [&](uint32_t i) {
+      return uint64_t(stored_index(index, i)) - uint64_t(index.origin);
+    };
+    crew.find_fault(
+        n,
+        [&](uint32_t i) {
+          const uint64_t at = position(i);
+          const uint32_t bit = 1U << (at % 32);
+          return at >= uint64_t(limit) ||
+                 (words > 0 && (atomic_or(seen + at / 32, bit) & bit) != 0);
+        },
+        [&](uint32_t i) {
+          raise_alarm(alarm,
+                      position(i) < uint64_t(limit) ? TENON_INDEX_REPEATED
+                                                    : TENON_INDEX_OUT_OF_RANGE,
+                      i, stored_index(index, i));
+        });
+  }
+};
+
 template <class Word> void copy_words(tenon_call *call, tenon_array from, tenon_array to) {
   const int64_t words = from.size / int64_t{sizeof(Word)};
   for (int64_t plane = 0; plane < from.planes; plane++) {
@@ -32,23 +64,7 @@ void TENON_STEP(check_indices)(tenon_call *call, tenon_indices index, int64_t n,
   const size_t mark = call->scratch_used;
   const int64_t words = distinct ? divide_up(limit, 32) : 0;
   auto *seen = scratch<uint32_t>(call, words);
-  if (words > 0)
-    zero(call, seen, size_t(words) * sizeof *seen);
-  const tenon_alarm alarm = tenon_arm(call);
-  find_faults(
-      call, n,
-      [=] TENON_ANYWHERE(int64_t i) {
-        const uint64_t position = uint64_t(stored_index(index, i)) - uint64_t(index.origin);
-        if (position >= uint64_t(limit))
-          return true;
-        const uint32_t bit = 1U << (position % 32);
-        return distinct && (atomic_or(seen + position / 32, bit) & bit) != 0;
-      },
-      [=] TENON_ANYWHERE(int64_t i) {
-        const int64_t stored = stored_index(index, i);
-        const bool in_range = stored >= index.origin && stored - index.origin < limit;
-        raise_alarm(alarm, in_range ? TENON_INDEX_REPEATED : TENON_INDEX_OUT_OF_RANGE, i, stored);
-      });
+  run_crew(call, n + words, true, IndexCheck{index, n, limit, seen, words, tenon_arm(call)});
   call->scratch_used = mark;
 }
 

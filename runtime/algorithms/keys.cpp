@@ -34,36 +34,46 @@ void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_in
 namespace tenon {
 namespace {
 
-template <class Bins>
-void check_keys(tenon_call *call, Bins bin, bool refuse_outsiders, bool refuse_unsorted) {
-  const tenon_alarm alarm = tenon_arm(call);
-  const uint32_t outside = bin.bins.count;
-  find_faults(
-      call, bin.bins.keys.n,
-      [=] TENON_ANYWHERE(uint32_t i) {
-        const uint32_t own = bin(i);
-        return (refuse_outsiders && own == outside) |
-               (refuse_unsorted && bin(predecessor(i)) > own);
-      },
-      [=] TENON_ANYWHERE(uint32_t i) {
-        // Sorted keys below the first bin look unsorted, so name them for what they are.
-        if (refuse_outsiders && bin(i) != outside && bin(i - 1) == outside)
-          i--;
-        raise_alarm(alarm, bin(i) == outside ? TENON_KEY_OUTSIDE_BINS : TENON_KEYS_UNSORTED, i,
-                    integer(bin.bins.keys, i));
-      });
-}
+template <class Bins> struct Offsets {
+  Bins bin;
+  tenon_alarm alarm; // unarmed if the keys need no check
+  bool refuse_outsiders, refuse_unsorted;
+  tenon_indices starts, kept;
 
-template <class Bins>
-void find_offsets(tenon_call *call, Bins bin, tenon_indices starts, tenon_indices kept) {
-  for_each(call, int64_t{bin.bins.count} + 1, [=] TENON_ANYWHERE(uint32_t b) {
-    const uint32_t start =
-        partition_point(uint32_t(bin.bins.keys.n), [&](uint32_t i) { return bin(i) < b; });
-    tenon_set_position(starts, b, start);
-    if (b == bin.bins.count && kept.data)
-      tenon_set_position(kept, 0, start);
-  });
-}
+  template <class Crew> TENON_KERNEL void check(Crew &crew) const {
+    const uint32_t outside = bin.bins.count;
+    crew.find_fault(
+        bin.bins.keys.n,
+        [&](uint32_t i) {
+          const uint32_t own = bin(i);
+          return (refuse_outsiders && own == outside) |
+                 (refuse_unsorted && bin(predecessor(i)) > own);
+        },
+        [&](uint32_t i) {
+          // Sorted keys below the first bin look unsorted, so name them for what they are.
+          if (refuse_outsiders && bin(i) != outside && bin(i - 1) == outside)
+            i--;
+          raise_alarm(alarm, bin(i) == outside ? TENON_KEY_OUTSIDE_BINS : TENON_KEYS_UNSORTED, i,
+                      integer(bin.bins.keys, i));
+        });
+  }
+
+  template <class Crew> TENON_KERNEL void operator()(Crew &crew) const {
+    if (alarm.raised)
+      check(crew);
+    if (alarm.raised && starts.data)
+      crew.sync();
+    if (!starts.data || (alarm.raised && *alarm.raised))
+      return;
+    crew.each(int64_t{bin.bins.count} + 1, [&](uint32_t b) {
+      const uint32_t start =
+          partition_point(uint32_t(bin.bins.keys.n), [&](uint32_t i) { return bin(i) < b; });
+      tenon_set_position(starts, b, start);
+      if (b == bin.bins.count && kept.data)
+        tenon_set_position(kept, 0, start);
+    });
+  }
+};
 
 template <class Ordering>
 void find_bounds(tenon_call *call, Ordering ordered, tenon_scalars sorted, tenon_scalars wanted,
@@ -82,14 +92,15 @@ void find_bounds(tenon_call *call, Ordering ordered, tenon_scalars sorted, tenon
 } // namespace
 } // namespace tenon
 
-void TENON_STEP(check_bins)(tenon_call *call, const tenon_bins *bins, bool refuse_outsiders,
-                            bool refuse_unsorted) {
-  with_bins(*bins, [&](auto bin) { check_keys(call, bin, refuse_outsiders, refuse_unsorted); });
-}
-
-void TENON_STEP(offsets)(tenon_call *call, const tenon_bins *sorted, tenon_indices starts,
-                         tenon_indices kept) {
-  with_bins(*sorted, [&](auto bin) { find_offsets(call, bin, starts, kept); });
+void TENON_STEP(offsets)(tenon_call *call, const tenon_bins *bins, bool refuse_outsiders,
+                         bool refuse_unsorted, tenon_indices starts, tenon_indices kept) {
+  const bool checks = refuse_outsiders || refuse_unsorted;
+  const tenon_alarm alarm = checks ? tenon_arm(call) : tenon_alarm{};
+  const int64_t work = (checks ? bins->keys.n : 0) + (starts.data ? 2 * int64_t{bins->count} : 0);
+  with_bins(*bins, [&](auto bin) {
+    run_crew(call, work, checks,
+             Offsets<decltype(bin)>{bin, alarm, refuse_outsiders, refuse_unsorted, starts, kept});
+  });
 }
 
 void TENON_STEP(bounds)(tenon_call *call, tenon_scalars sorted, tenon_scalars wanted,

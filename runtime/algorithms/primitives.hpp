@@ -2,12 +2,11 @@
 //
 //   for_each(call, n, f)            f(i) for each i, in any order
 //   tabulate(call, n, out, f)       out[i] = f(i)
-//   find_faults(call, n, bad, f)    f(i) for some i for which bad(i) holds, if there is one
 //   reduce(call, m, n, near, fold)  m folds of n terms each; `near` if the m are side by side
 //   scan(call, n, scanner)          running sums, with the total known before any is stored
 //   integer_scan(...)               a scan that may add in any order, if `has_integer_scan`
 //   select_by_value, _by_position   drops elements, and closes the gaps
-//   run_crew(...)                   a program of several phases: any, sums and sync
+//   run_crew(...)                   a program of several phases: each, find_fault, any, sums, sync
 //
 // None does anything while the call is being planned, or after a check has failed. For one size
 // on one machine, each adds in the same order on every run.
@@ -27,6 +26,7 @@ namespace {
 // Raises the alarm. The first fault stays in the report until the host has read it.
 [[maybe_unused]] TENON_ANYWHERE inline void raise_alarm(const tenon_alarm &alarm, tenon_fault fault,
                                                         int64_t position, int64_t value) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a step that can fail arms its alarm
   if (atomic_or(alarm.raised, 1) != 0 || alarm.report->fault != TENON_NO_FAULT)
     return;
   alarm.report->position = position + alarm.origin;

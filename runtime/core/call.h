@@ -47,8 +47,10 @@ typedef struct tenon_report {
 
 /* State that the kernels of a call share. It is all zero when a call begins. */
 typedef struct tenon_control {
-  uint32_t raised;   /* a check failed, so every later write is skipped */
-  uint32_t finished; /* blocks that are done with a reduction */
+  uint32_t raised;       /* a check failed, so every later write is skipped */
+  uint32_t finished;     /* blocks that are done with a reduction */
+  uint64_t varying_bits; /* a survey of keys under way */
+  uint32_t unsorted;
 } tenon_control;
 
 typedef struct tenon_alarm {

@@ -56,8 +56,10 @@ TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range rang
   plan.base = by_span <= by_varying ? range.lowest : 0;
   plan.pending = by_span <= by_varying ? span : range.varying;
   plan.passes = by_span <= by_varying ? by_span : by_varying;
+  // NOLINTBEGIN(clang-analyzer-core.DivideZero): unsorted keys differ, so they take a pass
   /* Narrow digits are cheaper, so take the narrowest that needs no more passes. */
   plan.width = (TENON_BIT_COUNT(plan.pending) + plan.passes - 1) / plan.passes;
+  // NOLINTEND(clang-analyzer-core.DivideZero)
   while (tenon_count_digits(plan.pending, plan.width) > plan.passes)
     plan.width++;
   return plan;

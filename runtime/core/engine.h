@@ -117,10 +117,9 @@ typedef void tenon_transfer_step(tenon_call *call, tenon_indices index, const te
 /* The one step that takes strided arrays. */
 typedef void tenon_copy_step(tenon_call *call, const tenon_array *from, const tenon_array *to);
 
-typedef void tenon_check_bins_step(tenon_call *call, const tenon_bins *bins, bool refuse_outsiders,
-                                   bool refuse_unsorted);
-typedef void tenon_offsets_step(tenon_call *call, const tenon_bins *sorted, tenon_indices starts,
-                                tenon_indices kept);
+/* Makes the checks that are asked for, and then fills `starts` if it has data. */
+typedef void tenon_offsets_step(tenon_call *call, const tenon_bins *bins, bool refuse_outsiders,
+                                bool refuse_unsorted, tenon_indices starts, tenon_indices kept);
 typedef void tenon_bounds_step(tenon_call *call, tenon_scalars sorted, tenon_scalars wanted,
                                tenon_indices found, bool upper);
 
@@ -152,7 +151,6 @@ typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_s
   X(reorder)                                                                                       \
   X(transfer)                                                                                      \
   X(copy)                                                                                          \
-  X(check_bins)                                                                                    \
   X(offsets)                                                                                       \
   X(bounds)                                                                                        \
   X(check_indices)                                                                                 \
@@ -174,7 +172,7 @@ tenon_sort_small_step tenon_gpu_sort_small;
 enum { TENON_GPU_SMALL_SORT = 3072 };
 
 struct tenon_engine_table {
-#define TENON_STEP_MEMBER(name) tenon_##name##_step *name; // NOLINT(*-macro-parentheses)
+#define TENON_STEP_MEMBER(name) tenon_##name##_step *name;
   TENON_STEPS(TENON_STEP_MEMBER)
   tenon_sort_small_step *sort_small;
   int64_t small_limit; /* the most key words, of all records together, that sort_small takes */

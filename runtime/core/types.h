@@ -31,10 +31,9 @@ static inline bool tenon_is_signed(tenon_type type) {
   return type >= TENON_I8 && type <= TENON_I64;
 }
 static inline bool tenon_is_real(tenon_type type) { return type == TENON_F32 || type == TENON_F64; }
-static inline bool tenon_is_complex(tenon_type type) { return type >= TENON_C64; }
 
 static inline int tenon_alignment_of(tenon_type type) {
-  return tenon_size_of(type) / (tenon_is_complex(type) ? 2 : 1);
+  return tenon_size_of(type == TENON_C64 ? TENON_F32 : type == TENON_C128 ? TENON_F64 : type);
 }
 
 /* How a scalar's raw bits become unsigned bits in sort order; algorithms/scalars.hpp applies it. */
@@ -49,7 +48,8 @@ static inline int tenon_key_bits(tenon_type type) {
 }
 
 static inline tenon_ordering tenon_ordering_of(tenon_type type, bool descending) {
-  const uint64_t keep = UINT64_MAX >> (64 - tenon_key_bits(type));
+  const uint64_t keep =
+      tenon_key_bits(type) < 64 ? (UINT64_C(1) << tenon_key_bits(type)) - 1 : UINT64_MAX;
   const uint64_t sign = tenon_is_signed(type) ? keep ^ (keep >> 1) : 0;
   const uint64_t infinity = type == TENON_F32 ? UINT64_C(0xff) << 23 : UINT64_C(0x7ff) << 52;
   const tenon_ordering ordering = {keep, descending ? keep ^ sign : sign,

@@ -20,11 +20,6 @@ constexpr bool has_integer_scan = false;
   return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 }
 
-[[maybe_unused]] inline void zero(tenon_call *call, void *memory, size_t bytes) {
-  if (call->live)
-    std::memset(memory, 0, bytes);
-}
-
 [[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
                                         size_t bytes) {
   if (call->live && bytes > 0)
@@ -49,13 +44,6 @@ template <class F> void for_each(tenon_call *call, int64_t n, F f) {
 
 template <class T, class F> void tabulate(tenon_call *call, int64_t n, T *out, F f) {
   for_each(call, n, [=](int64_t i) { out[i] = f(i); });
-}
-
-template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad bad, F f) {
-  for_each(call, n, [=](int64_t i) {
-    if (bad(i))
-      f(i);
-  });
 }
 
 template <class Fold>
@@ -134,6 +122,17 @@ void select_by_value(tenon_call *call, Word *words, int64_t n, Keep keep, tenon_
 
 struct Crew {
   bool parallel;
+
+  template <class F> void each(int64_t n, F f) const {
+    in_parallel(n, n >= TENON_PARALLEL_FROM, f);
+  }
+
+  template <class Bad, class F> void find_fault(int64_t n, Bad bad, F report) const {
+    each(n, [=](int64_t i) {
+      if (bad(i))
+        report(i);
+    });
+  }
 
   template <class F> [[nodiscard]] uint32_t any(int64_t n, F flags) const {
     uint32_t found = 0;

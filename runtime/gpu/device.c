@@ -117,11 +117,12 @@ void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_ar
   for (int64_t plane = 0; call->live && plane < from->planes; plane++) {
     const char *source = (const char *)from->data + plane * from->plane_stride;
     char *target = (char *)to->data + plane * to->plane_stride;
-    tenon_cuda_ok(call, contiguous ? cudaMemcpyAsync(target, source, from->n * from->size,
-                                                     cudaMemcpyDefault, call->stream)
-                                   : cudaMemcpy2DAsync(target, to->stride, source, from->stride,
-                                                       from->size, from->n, cudaMemcpyDefault,
-                                                       call->stream));
+    if (contiguous)
+      tenon_cuda_ok(call, cudaMemcpyAsync(target, source, from->n * from->size, cudaMemcpyDefault,
+                                          call->stream));
+    else
+      tenon_cuda_ok(call, cudaMemcpy2DAsync(target, to->stride, source, from->stride, from->size,
+                                            from->n, cudaMemcpyDefault, call->stream));
   }
 }
 

@@ -219,6 +219,29 @@ template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner)
 struct Crew {
   uint32_t *votes; // one for each block
 
+  template <class F> __device__ void each(int64_t n, F f) const {
+    for (int64_t i = thread(); i < n; i += threads())
+      f(i);
+  }
+
+  // Calls report(i) for some i for which bad(i) holds, if there is one. With no branch between
+  // them, a thread's loads overlap.
+  template <class Bad, class F> __device__ void find_fault(int64_t n, Bad bad, F report) const {
+    const auto step = uint32_t(threads());
+    auto fault = uint32_t(n);
+    auto i = uint32_t(thread());
+    for (; i + 3 * step < n; i += 4 * step) {
+#pragma unroll
+      for (uint32_t u = 0; u < 4; u++)
+        fault = bad(i + u * step) ? i + u * step : fault;
+    }
+#pragma unroll 1
+    for (; i < n; i += step)
+      fault = bad(i) ? i : fault;
+    if (fault < n)
+      report(fault);
+  }
+
   // The bitwise or of flags(i). Every thread gets it, once all are done.
   template <class F> __device__ uint32_t any(int64_t n, F flags) const {
     __shared__ uint32_t all;
@@ -276,7 +299,7 @@ __global__ void __launch_bounds__(fold_threads) crew_kernel(Gate gate, Crew crew
 // A program that raises the alarm itself is not gated: its blocks must all take the same way.
 template <class Program>
 void run_crew(tenon_call *call, int64_t work, bool checks, Program program) {
-  const int64_t wanted = divide_up(work, fold_threads * fold_unroll);
+  const int64_t wanted = divide_up(work, fold_threads * 2);
   const int64_t most = most_resident_blocks(call, wanted, fold_threads);
   const Crew crew{scratch<uint32_t>(call, most > 1 ? most : 0)};
   const int blocks = resident_blocks(call, crew_kernel<Program>, wanted, fold_threads);

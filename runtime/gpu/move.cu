@@ -52,6 +52,14 @@ __global__ void __launch_bounds__(transfer_threads)
     });
 }
 
+// Where a record is one word there is nothing to share out, and less code starts sooner.
+template <class Word> __global__ void transfer_words_kernel(Transfer<Word> t, bool scatter) {
+  const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  const uint32_t position = tenon_position(t.index, min(i, t.n - 1));
+  if (i < t.n && !t.gate.closed())
+    t.to[scatter ? position : i] = t.from[scatter ? i : position];
+}
+
 template <class Word>
 void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from, void *to,
               int64_t n, int64_t size, bool scatter = false) {
@@ -67,7 +75,8 @@ void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from
                          uint32_t(n),
                          uint32_t(words),
                          uint32_t(per_block)};
-  launch(call, transfer_kernel<Word>, {divide_up(n, per_block), transfer_threads}, t, scatter);
+  launch(call, words == 1 && unroll == 1 ? transfer_words_kernel<Word> : transfer_kernel<Word>,
+         {divide_up(n, per_block), transfer_threads}, t, scatter);
 }
 
 constexpr int rescue_unroll = 4;

@@ -30,10 +30,6 @@ inline cudaStream_t stream_of(const tenon_call *call) {
   return static_cast<cudaStream_t>(call->stream);
 }
 
-[[maybe_unused]] inline void zero(tenon_call *call, void *memory, size_t bytes) {
-  tenon_device_zero(call, memory, bytes);
-}
-
 [[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
                                         size_t bytes) {
   if (call->live)
@@ -52,34 +48,6 @@ template <class F> struct Gated {
 template <class F> void for_each(tenon_call *call, int64_t n, F f) {
   if (call->live && n > 0)
     tenon_cuda_ok(call, cub::DeviceFor::Bulk(n, Gated<F>{gate(call), f}, stream_of(call)));
-}
-
-// Unlike for_each, this has no branch between a thread's loads, so they overlap.
-template <class Bad, class F> __global__ void fault_kernel(uint32_t n, Bad bad, F f) {
-  const uint32_t first = blockIdx.x * blockDim.x * tuning::stream_unroll + threadIdx.x;
-  uint32_t fault = n;
-  if (first + (tuning::stream_unroll - 1) * blockDim.x < n) {
-#pragma unroll
-    for (int u = 0; u < tuning::stream_unroll; u++)
-      fault = bad(first + u * blockDim.x) ? first + u * blockDim.x : fault;
-  } else {
-    for (uint32_t i = first; i < n; i += blockDim.x)
-      fault = bad(i) ? i : fault;
-  }
-  if (fault < n)
-    f(fault);
-}
-
-template <class Bad, class F> void find_faults(tenon_call *call, int64_t n, Bad bad, F f) {
-  constexpr int threads = 256;
-  // A short array is better spread over the GPU than unrolled.
-  if (n <= int64_t{call->multiprocessors} * threads * tuning::stream_unroll)
-    return for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
-      if (bad(i))
-        f(i);
-    });
-  launch(call, fault_kernel<Bad, F>, {divide_up(n, threads * tuning::stream_unroll), threads},
-         uint32_t(n), bad, f);
 }
 
 template <class T, class F> __global__ void tabulate_kernel(Gate gate, uint32_t n, T *out, F f) {

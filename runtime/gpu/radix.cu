@@ -1,60 +1,100 @@
 // Radix sorts too large for shared memory go to CUB, over the bits in use.
 #include <cub/device/device_radix_sort.cuh>
 
-#include "algorithms/neighbours.hpp"
-#include "gpu/primitives.cuh"
-#include "gpu/radix.cuh"
+#include "gpu/split.cuh"
 
 namespace tenon {
 namespace {
 
-template <class Bits> struct ReportedSurvey : Survey<IntegerOrdering<Bits>> {
-  tenon_report *report;
-  uint32_t *was_sorted;
-
-  __device__ void store(int64_t, typename Survey<IntegerOrdering<Bits>>::Value found) const {
-    report->varying_bits = found.varying;
-    report->unsorted = found.unsorted;
-    if (was_sorted)
-      *was_sorted = found.unsorted == 0;
-    __threadfence_system();
-    report->is_ready = 1;
-  }
-};
-
-template <class Bits> void survey(tenon_call *call, const tenon_radix_job &job) {
-  const tenon_type type = sizeof(Bits) == 4 ? (job.is_signed ? TENON_I32 : TENON_U32)
-                                            : (job.is_signed ? TENON_I64 : TENON_U64);
-  const Windows<Bits> windows({static_cast<const char *>(job.keys), sizeof(Bits), job.n, type});
-  const IntegerOrdering<Bits> ordered(tenon_ordering_of(type, false));
-  call->needs_control = true;
-  reduce(call, 1, windows.count(), false,
-         ReportedSurvey<Bits>{{windows, ordered}, call->report, job.was_sorted});
+// CUB sorts eight bits a pass.
+bool split_saves_a_pass(int begin, int end) {
+  return begin < split_bits && end > split_bits &&
+         divide_up(end - split_bits, 8) < divide_up(end - begin, 8);
 }
 
 void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
   tabulate(call, n, positions, [=] __device__(uint32_t i) { return i + origin; });
 }
 
-template <class T> void settle(tenon_call *call, const T *from, void *to, int64_t n) {
-  if (to && to != from)
-    copy_bytes(call, from, to, size_t(n) * sizeof *from);
-}
+template <class Key, class Value> class LibrarySort {
+public:
+  LibrarySort(tenon_call *in, const tenon_radix_job &of)
+      : call(in), job(of), spare_keys(scratch<Key>(call, job.n)),
+        spare_values(scratch<Value>(call, has_values<Value> ? job.n : 0)) {}
 
-template <class Key, class Value> struct LibrarySort {
-  tenon_call *call;
-  const tenon_radix_job &job;
-  const Key *keys;
-  const Value *values;
-  Key *spare_keys;
-  Value *spare_values;
+  void run() const {
+    // The host sets the number of passes, so only a call that may wait can narrow the range.
+    const bool narrows = call->waits && !job.bits_are_tight;
+    const bool surveys = narrows || split_saves_a_pass(0, job.bits);
+    const uint32_t *starts = surveys ? survey_and_count<Bits>(call, job) : nullptr;
+    if (!surveys && job.was_sorted)
+      tenon_device_zero(call, job.was_sorted, sizeof *job.was_sorted);
+    if (!call->live) {
+      // Plan for whatever the survey may find.
+      if (surveys)
+        after_split(starts, job.bits);
+      return directly(0, job.bits);
+    }
 
-  // The inputs serve as buffers, so the result may end up in the spare ones.
-  void overwriting(int begin, int end) const {
-    cub::DoubleBuffer<Key> both_keys(const_cast<Key *>(keys), spare_keys);
-    cub::DoubleBuffer<Value> both_values(const_cast<Value *>(values),
-                                         job.values ? spare_values
-                                                    : static_cast<Value *>(job.sorted_values));
+    int begin = 0;
+    int end = job.bits;
+    if (call->waits && (surveys || call->raised)) {
+      const tenon_report *report = tenon_await_report(call);
+      if (!call->live || report->fault != TENON_NO_FAULT)
+        return;
+      if (surveys && !report->unsorted) {
+        settle(static_cast<const Key *>(job.keys), job.sorted_keys);
+        return settle(values_in(static_cast<Value *>(job.sorted_values)), job.sorted_values);
+      }
+      begin = surveys ? __builtin_ctzll(report->varying_bits) : begin;
+      end = surveys ? 64 - __builtin_clzll(report->varying_bits) : end;
+    }
+    return surveys && split_saves_a_pass(begin, end) ? after_split(starts, end)
+                                                     : directly(begin, end);
+  }
+
+private:
+  using Bits = std::make_unsigned_t<Key>;
+
+  // Unsigned keys are extracted ones, in scratch.
+  [[nodiscard]] bool may_overwrite_keys() const {
+    return job.sorted_keys == job.keys || !job.is_signed;
+  }
+
+  // The job's values, or else the positions, which it writes here.
+  Value *values_in(Value *room) const {
+    if (has_values<Value> && !job.values)
+      number(call, reinterpret_cast<uint32_t *>(room), job.n, job.origin);
+    return job.values || !has_values<Value> ? static_cast<Value *>(const_cast<void *>(job.values))
+                                            : room;
+  }
+
+  template <class T> void settle(const T *from, void *to) const {
+    if (to && to != from)
+      copy_bytes(call, from, to, size_t(job.n) * sizeof *from);
+  }
+
+  void after_split(const uint32_t *starts, int end) const {
+    const size_t mark = call->scratch_used;
+    void *out = job.sorted_keys        ? job.sorted_keys
+                : may_overwrite_keys() ? const_cast<void *>(job.keys)
+                                       : scratch<Key>(call, job.n);
+    split(call, job, starts, reinterpret_cast<Bits *>(spare_keys), spare_values);
+    preserving(spare_keys, static_cast<Key *>(out), spare_values, split_bits, end);
+    call->scratch_used = mark;
+  }
+
+  void directly(int begin, int end) const {
+    auto *keys = static_cast<Key *>(const_cast<void *>(job.keys));
+    auto *sorted_values = static_cast<Value *>(job.sorted_values);
+    if (!may_overwrite_keys())
+      return preserving(keys, job.sorted_keys ? static_cast<Key *>(job.sorted_keys) : spare_keys,
+                        values_in(spare_values), begin, end);
+    // Positions start in the buffer from which the passes will bring them to the output.
+    Value *values = values_in(divide_up(end - begin, 8) % 2 ? spare_values : sorted_values);
+    cub::DoubleBuffer<Key> both_keys(keys, spare_keys);
+    cub::DoubleBuffer<Value> both_values(values,
+                                         values == spare_values ? sorted_values : spare_values);
     run_cub(call, [&](void *work, size_t &bytes) {
       if constexpr (has_values<Value>)
         return cub::DeviceRadixSort::SortPairs(work, bytes, both_keys, both_values, uint32_t(job.n),
@@ -63,13 +103,12 @@ template <class Key, class Value> struct LibrarySort {
         return cub::DeviceRadixSort::SortKeys(work, bytes, both_keys, uint32_t(job.n), begin, end,
                                               stream_of(call));
     });
-    settle(call, both_keys.Current(), job.sorted_keys, job.n);
-    settle(call, both_values.Current(), job.sorted_values, job.n);
+    settle(both_keys.Current(), job.sorted_keys);
+    settle(both_values.Current(), job.sorted_values);
   }
 
-  // The outputs are not the inputs, which stay as they are.
-  void preserving(int begin, int end) const {
-    Key *sorted_keys = job.sorted_keys ? static_cast<Key *>(job.sorted_keys) : spare_keys;
+  void preserving(const Key *keys, Key *sorted_keys, const Value *values, int begin,
+                  int end) const {
     run_cub(call, [&](void *work, size_t &bytes) {
       if constexpr (has_values<Value>)
         return cub::DeviceRadixSort::SortPairs(work, bytes, keys, sorted_keys, values,
@@ -80,47 +119,12 @@ template <class Key, class Value> struct LibrarySort {
                                               begin, end, stream_of(call));
     });
   }
+
+  tenon_call *call;
+  const tenon_radix_job &job;
+  Key *spare_keys;
+  Value *spare_values;
 };
-
-template <class Key, class Value> void sort_with_cub(tenon_call *call, const tenon_radix_job &job) {
-  const size_t mark = call->scratch_used;
-  LibrarySort<Key, Value> sort{call,
-                               job,
-                               static_cast<const Key *>(job.keys),
-                               static_cast<const Value *>(job.values),
-                               scratch<Key>(call, job.n),
-                               scratch<Value>(call, has_values<Value> ? job.n : 0)};
-  // The host sets the number of passes, so only a call that may wait can narrow the range.
-  const bool surveys = call->waits && !job.bits_are_tight;
-  const bool looks = surveys || (call->waits && call->raised);
-  if (surveys)
-    survey<std::make_unsigned_t<Key>>(call, job);
-  else if (job.was_sorted)
-    zero(call, job.was_sorted, sizeof *job.was_sorted);
-  // Numbering the keys hides the host's wait for the survey.
-  if (has_values<Value> && !job.values) {
-    number(call, reinterpret_cast<uint32_t *>(sort.spare_values), job.n, job.origin);
-    sort.values = sort.spare_values;
-  }
-
-  const tenon_report *report = looks && call->live ? tenon_await_report(call) : nullptr;
-  const bool surveyed = report && surveys;
-  if (report && report->fault != TENON_NO_FAULT) {
-    // The call is refused, and nothing may be written.
-  } else if (surveyed && !report->unsorted) {
-    settle(call, sort.keys, job.sorted_keys, job.n);
-    settle(call, sort.values, job.sorted_values, job.n);
-  } else {
-    const int begin = surveyed ? __builtin_ctzll(report->varying_bits) : 0;
-    const int end = surveyed ? 64 - __builtin_clzll(report->varying_bits) : job.bits;
-    // Unsigned keys are extracted ones, in scratch.
-    if (job.sorted_keys == job.keys || !job.is_signed)
-      sort.overwriting(begin, end);
-    else
-      sort.preserving(begin, end);
-  }
-  call->scratch_used = mark;
-}
 
 } // namespace
 } // namespace tenon
@@ -129,11 +133,13 @@ void tenon_gpu_radix(tenon_call *call, const tenon_radix_job *job) {
   using namespace tenon;
   if (sort_resident(call, *job))
     return;
+  const size_t mark = call->scratch_used;
   with_pair(*job, [&](auto key, auto value) {
     using Key = TypeOf<decltype(key)>;
     if (job->is_signed)
-      sort_with_cub<std::make_signed_t<Key>, TypeOf<decltype(value)>>(call, *job);
+      LibrarySort<std::make_signed_t<Key>, TypeOf<decltype(value)>>(call, *job).run();
     else
-      sort_with_cub<Key, uint32_t>(call, *job);
+      LibrarySort<Key, uint32_t>(call, *job).run();
   });
+  call->scratch_used = mark;
 }

@@ -13,6 +13,9 @@ constexpr int radix_key_bytes_per_thread = 64;
 // With fewer keys a thread, more blocks only add counters to read.
 constexpr int radix_least_items = 4;
 
+// Tiles of 4,096 keys give the first pass of a large sort runs of 1 KiB.
+constexpr int split_key_bytes_per_thread = 64;
+
 // Up to here, one block counts ranks faster than several can wait for each other.
 constexpr int small_sort_one_block = 256;
 

@@ -8,8 +8,8 @@ void tenon_op_offsets(tenon_call *call) {
   if (!tenon_read_bins(call, starts, tenon_argument(call, 2), &bins) ||
       !tenon_check_capacity(call, kept, bins.keys.n))
     return;
-  call->engine->check_bins(call, &bins, kept->access == TENON_ABSENT, true);
-  call->engine->offsets(call, &bins, tenon_indices_of(call, starts), tenon_count_of(kept));
+  call->engine->offsets(call, &bins, kept->access == TENON_ABSENT, true,
+                        tenon_indices_of(call, starts), tenon_count_of(kept));
 }
 
 static void find_bounds(tenon_call *call, bool upper) {

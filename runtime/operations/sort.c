@@ -60,7 +60,7 @@ static bool sort_small(sort *s) {
   tenon_call *call = s->call;
   tenon_word words[TENON_SMALL_WORDS];
   tenon_small_job job = {.words = words, .refuse_outsiders = s->refuse_outsiders};
-  for (int next = 0; next < s->key.count; job.word_count++) {
+  for (int next = 0; job.word_count == 0 || next < s->key.count; job.word_count++) {
     if (job.word_count == TENON_SMALL_WORDS ||
         s->records.n * (job.word_count + 1) > call->engine->small_limit)
       return false;
@@ -106,7 +106,7 @@ static bool sort_by_column(sort *s) {
   }
   call->path = "key-column";
   if (s->refuse_outsiders)
-    call->engine->check_bins(call, &s->bins, true, false);
+    call->engine->offsets(call, &s->bins, true, false, (tenon_indices){0}, (tenon_indices){0});
   s->sorted_bins = s->bins;
 
   tenon_reorder_job *rest = &s->records;
@@ -228,5 +228,6 @@ void tenon_op_bin(tenon_call *call) {
     return;
   s.sorted_bins = s.bins;
   run_sort(&s);
-  call->engine->offsets(call, &s.sorted_bins, tenon_indices_of(call, starts), tenon_count_of(kept));
+  call->engine->offsets(call, &s.sorted_bins, false, false, tenon_indices_of(call, starts),
+                        tenon_count_of(kept));
 }

@@ -137,12 +137,18 @@ void run(const Race &race) {
   all.insert(all.end(), race.others.begin(), race.others.end());
   check_all(race, all);
 
-  // Contenders take turns, so that a drifting clock treats them alike.
-  const int repetitions = race.n > 20000000 ? 3 : race.n > 2000000 ? 9 : 41;
+  // Contenders take turns, so that a drifting clock treats them alike. Each turn starts with a run
+  // that is not counted, so that none inherits another's caches.
+  const int turns = race.n > 20000000 ? 1 : race.n > 2000000 ? 3 : 15;
+  const int runs = race.n > 2000000 ? 3 : 7;
   std::vector<std::vector<double>> times(all.size());
-  for (int r = 0; r < repetitions; r++)
+  for (int turn = 0; turn < turns; turn++)
     for (size_t c = 0; c < all.size(); c++)
-      times[c].push_back(time_once(race, all[c], c < own || all[c].name == "copy"));
+      for (int r = 0; r <= runs; r++) {
+        const double time = time_once(race, all[c], c < own || all[c].name == "copy");
+        if (r > 0)
+          times[c].push_back(time);
+      }
   std::vector<double> medians;
   for (auto &samples : times) {
     std::sort(samples.begin(), samples.end());

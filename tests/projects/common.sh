@@ -45,9 +45,9 @@ copy_example() {
 builds_and_follows_spec() {
   local bytes
   for bytes in 64 72; do
+    ((bytes == 64)) || sed -i 's/float64 "e_rot",/& float64 "mass",/' project/dsmc.lua
     "$@" >build.log 2>&1 || fail "$(cat build.log)"
     prints "Fortran sorted records of $bytes bytes" project/build/from_fortran
     prints "C sorted records of $bytes bytes" project/build/from_c
-    sed -i 's/float64 "e_rot",/& float64 "mass",/' project/dsmc.lua
   done
 }

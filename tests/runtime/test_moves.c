@@ -92,11 +92,10 @@ static void compact_and_where(void) {
       const int64_t *order = reference_order(flags, 4, n, by_true_first);
       const int32_t *mask = place(flags, n * 4);
       const void *input = random_bytes(n * sizeof(particle));
-      int64_t *kept = blank(8);
 #define CHECK_COMPACT(function, size)                                                              \
   {                                                                                                \
     void *a = place(input, n * (size));                                                            \
-    kept = blank(8);                                                                               \
+    int64_t *kept = blank(8);                                                                      \
     OK(function, mask, a, n, kept);                                                                \
     CHECK(holds(kept, &count, 8) && holds(a, gathered(input, size, order, n), n * (size)));        \
   }

@@ -8,12 +8,12 @@ static int compare_b32(const void *a, const void *b) {
   return COMPARE(*(const int32_t *)a & 1, *(const int32_t *)b & 1);
 }
 
-#define INTEGERS(X)                                                                                \
-  X(i8, int8_t)                                                                                    \
-  X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) \
-      X(u64, uint64_t)
+/* clang-format off */
+#define INTEGERS(X) X(i8, int8_t) X(i16, int16_t) X(i32, int32_t) X(i64, int64_t) \
+                    X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
 #define REALS(X) X(f32, float) X(f64, double)
 #define KEYS(X) X(b8, bool) X(b32, tenon_bool32) INTEGERS(X) REALS(X)
+/* clang-format on */
 
 #define COMPARE_INTEGERS(suffix, T)                                                                \
   static int compare_##suffix(const void *a, const void *b) {                                      \
@@ -31,9 +31,9 @@ static const int64_t counts[] = {0, 1, 77, 4097, 30011};
 /* Random bits with repeats and extremes, and for reals, zeros, infinities and NaNs of both signs.
  */
 static void *make_values(size_t size, bool real, int64_t n) {
-  char *values = random_bytes(n * size);
+  unsigned char *values = random_bytes(n * size);
   for (int64_t i = 1; i < n; i++) {
-    char *value = values + i * size;
+    unsigned char *value = values + i * size;
     const double awkward = awkward_real();
     const float single = (float)awkward;
     const uint64_t kind = random_below(8);
@@ -43,7 +43,7 @@ static void *make_values(size_t size, bool real, int64_t n) {
       memcpy(value, size == 4 ? (const void *)&single : &awkward, size);
     } else if (kind == 3) {
       memset(value, random_below(2) ? 0xff : 0, size);
-      value[size - 1] ^= (char)(random_below(2) << 7);
+      value[size - 1] ^= random_below(2) << 7;
     }
   }
   return values;
@@ -184,7 +184,7 @@ static void extremes(void) { INTEGERS(RUN_EXTREMES) REALS(RUN_EXTREMES) }
 
 /* Narrow ranges take from no pass to three, which end in different buffers. */
 static void narrow_ranges(void) {
-  const uint64_t ranges[] = {1, 2, 1000, 1 << 19, 1 << 25};
+  const uint64_t ranges[] = {1, 2, 1000, 1 << 17, 1 << 16, 1 << 25, 1 << 9};
   for (size_t trial = 0; trial < COUNT(ranges) * (on_device ? 2 : 1); trial++, release()) {
     const size_t r = trial % COUNT(ranges);
     const int64_t n = trial == r ? 100003 : PAST_SHARED_MEMORY;

@@ -38,8 +38,8 @@ static void sums_and_scans(void) {
   CHECK_NUMBERS(u64, uint64_t, uint64_t, BITS(63))
   CHECK_NUMBERS(f32, float, double, SMALL * 1001) /* past what a float adds exactly */
   CHECK_NUMBERS(f64, double, double, SMALL)
-  CHECK_NUMBERS(c64, tenon_complex64, tenon_complex128, CMPLX(SMALL, SMALL))
-  CHECK_NUMBERS(c128, tenon_complex128, tenon_complex128, CMPLX(SMALL, SMALL))
+  CHECK_NUMBERS(c64, tenon_complex64, tenon_complex128, SMALL + SMALL * I)
+  CHECK_NUMBERS(c128, tenon_complex128, tenon_complex128, SMALL + SMALL * I)
 }
 
 static void counts_to_wide_offsets(void) {
