@@ -340,10 +340,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_1
 
@@ -361,10 +361,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_2
 
@@ -382,10 +382,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_3
 
@@ -403,10 +403,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_4
 
@@ -424,10 +424,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_5
 
@@ -445,10 +445,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_6
 
@@ -466,10 +466,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_7
 
@@ -487,10 +487,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_8
 
@@ -508,10 +508,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_1
 
@@ -529,10 +529,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_2
 
@@ -552,12 +552,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 24, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 24, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_1
 
@@ -577,12 +577,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 24, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 24, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_2
 
@@ -602,12 +602,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 24, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 24, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_1
 
@@ -627,12 +627,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 24, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 24, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_2
 
@@ -650,10 +650,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 24, shape(from, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 24, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 24, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 24, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_1
 
@@ -673,11 +673,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_1
 
@@ -697,11 +698,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_2
 
@@ -721,11 +723,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_3
 
@@ -745,11 +748,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_4
 
@@ -765,8 +769,8 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_loc(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_sort_1
 
@@ -782,8 +786,8 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_fastest(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_sort_2
 
@@ -801,10 +805,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_loc_into(a,out)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_sort_3
 
@@ -822,10 +826,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_fastest_into(a,out)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_sort_4
 
@@ -843,10 +847,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_9
 
@@ -864,10 +868,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_10
 
@@ -885,10 +889,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_11
 
@@ -906,10 +910,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_12
 
@@ -927,10 +931,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_13
 
@@ -948,10 +952,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_14
 
@@ -969,10 +973,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_15
 
@@ -990,10 +994,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_16
 
@@ -1011,10 +1015,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_order_by_loc(a,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_order_1
 
@@ -1032,10 +1036,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_order_by_loc(a,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_order_2
 
@@ -1053,10 +1057,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_order_by_fastest(a,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_order_3
 
@@ -1074,10 +1078,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_order_by_fastest(a,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_order_4
 
@@ -1100,19 +1104,20 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_loc(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_bin_1
@@ -1136,17 +1141,18 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_loc(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_bin_2
 
@@ -1169,19 +1175,20 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_loc(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_bin_3
@@ -1205,17 +1212,18 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_loc(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
   end subroutine tenon_bin_4
 
@@ -1238,19 +1246,20 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_fastest(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_bin_5
@@ -1274,17 +1283,18 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_fastest(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_bin_6
 
@@ -1307,19 +1317,20 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_fastest(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_bin_7
@@ -1343,17 +1354,18 @@ contains
     character(*), parameter :: tenon_signature = "sample_bin_by_fastest(a,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
   end subroutine tenon_bin_8
 
@@ -1371,10 +1383,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_3
 
@@ -1392,10 +1404,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_4
 
@@ -1415,12 +1427,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 64, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_3
 
@@ -1440,12 +1452,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 64, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_4
 
@@ -1465,12 +1477,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 64, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 64, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_3
 
@@ -1490,12 +1502,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 64, shape(out, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_record, 64, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_4
 
@@ -1513,10 +1525,10 @@ contains
     character(*), parameter :: tenon_signature = "sample_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(from, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_2
 
@@ -1536,11 +1548,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_5
 
@@ -1560,11 +1573,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_6
 
@@ -1584,11 +1598,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_7
 
@@ -1608,11 +1623,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_8
 
@@ -1630,9 +1646,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_is_sorted_1
 
@@ -1652,12 +1669,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_sum_bins_of_e_rot(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_1
 
@@ -1677,12 +1694,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_sum_bins_of_e_rot(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_2
 
@@ -1700,9 +1717,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_sum_1
 
@@ -1720,9 +1738,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_minval_1
 
@@ -1740,9 +1759,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_maxval_1
 
@@ -1760,9 +1780,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_minloc_1
 
@@ -1780,9 +1801,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
   end function tenon_maxloc_1
 
@@ -1802,13 +1824,12 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_cell(cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_sort_5
 
@@ -1834,21 +1855,20 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_cell_into(cell,x,q,cell_out,x_out,q_out)" // c_null_char
     type(tenon_argument), target :: args(6)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(cell_out, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 1, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), &
-        required=[3])) args(5)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(5)%extents(1), 1)), tenon_at(x_out(1, &
-        args(5)%extents(2)))]
-    if (tenon_describe(args(6), 1, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), &
-        axis=1)) args(6)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(6)%extents(1), 1)), tenon_at(q_out(1, &
-        args(6)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(cell_out, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 1, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), required=[3])) &
+        args(5)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(5)%extents(1), 1)), tenon_at(x_out(1, &
+            args(5)%extents(2)))]
+    if (tenon_describe(args(6), 1, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
+        args(6)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(6)%extents(1), 1)), tenon_at(q_out(1, &
+            args(6)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_sort_6
 
@@ -1870,15 +1890,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_17
 
@@ -1900,15 +1919,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_18
 
@@ -1930,15 +1948,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_19
 
@@ -1960,15 +1977,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_20
 
@@ -1990,15 +2006,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_21
 
@@ -2020,15 +2035,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_22
 
@@ -2050,15 +2064,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_23
 
@@ -2080,15 +2093,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_sort_by_key(keys,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_24
 
@@ -2110,15 +2122,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_order_by_cell(cell,x,q,order)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_order_5
 
@@ -2140,15 +2151,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_order_by_cell(cell,x,q,order)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_order_6
 
@@ -2175,24 +2185,24 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_bin_by_cell(cell,x,q,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
     call tenon_describe_integer(args(5), 2, first)
     call tenon_omit(args(6), 3)
     if (present(order)) then
-      if (tenon_describe(args(6), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
+      if (tenon_describe(args(6), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
     end if
     call tenon_omit(args(7), 4)
     if (present(kept)) then
-      if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) args(7)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) &
+          args(7)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_bin_9
@@ -2220,22 +2230,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_bin_by_cell(cell,x,q,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
     call tenon_describe_integer(args(5), 2, first)
     call tenon_omit(args(6), 3)
     if (present(order)) then
-      if (tenon_describe(args(6), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
+      if (tenon_describe(args(6), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
     end if
-    if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) args(7)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) &
+        args(7)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_bin_10
 
@@ -2262,24 +2272,24 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_bin_by_cell(cell,x,q,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
     call tenon_describe_integer(args(5), 2, first)
     call tenon_omit(args(6), 3)
     if (present(order)) then
-      if (tenon_describe(args(6), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
+      if (tenon_describe(args(6), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
     end if
     call tenon_omit(args(7), 4)
     if (present(kept)) then
-      if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) args(7)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) &
+          args(7)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_bin_11
@@ -2307,22 +2317,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_bin_by_cell(cell,x,q,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(1)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, &
-        args(2)%extents(2)))]
-    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(3)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(4)%extents(1)))]
     call tenon_describe_integer(args(5), 2, first)
     call tenon_omit(args(6), 3)
     if (present(order)) then
-      if (tenon_describe(args(6), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
+      if (tenon_describe(args(6), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(6)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(6)%extents(1)))]
     end if
-    if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) args(7)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) &
+        args(7)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
   end subroutine tenon_bin_12
 
@@ -2344,15 +2354,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_permute(order,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_5
 
@@ -2374,15 +2383,14 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_permute(order,cell,x,q)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_6
 
@@ -2410,23 +2418,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_gather(index,cell,x,q,cell_out,x_out,q_out)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_write, tenon_i32, 4, shape(cell_out, &
-        c_int64_t))) args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
-    if (tenon_describe(args(6), 2, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), &
-        required=[3])) args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
-        args(6)%extents(2)))]
-    if (tenon_describe(args(7), 2, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), &
-        axis=1)) args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
-        args(7)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_write, tenon_i32, 4, shape(cell_out, c_int64_t))) &
+        args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
+    if (tenon_describe(args(6), 2, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), required=[3])) &
+        args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
+            args(6)%extents(2)))]
+    if (tenon_describe(args(7), 2, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
+        args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
+            args(7)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_5
 
@@ -2454,23 +2461,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_gather(index,cell,x,q,cell_out,x_out,q_out)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_write, tenon_i32, 4, shape(cell_out, &
-        c_int64_t))) args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
-    if (tenon_describe(args(6), 2, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), &
-        required=[3])) args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
-        args(6)%extents(2)))]
-    if (tenon_describe(args(7), 2, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), &
-        axis=1)) args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
-        args(7)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_write, tenon_i32, 4, shape(cell_out, c_int64_t))) &
+        args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
+    if (tenon_describe(args(6), 2, tenon_write, tenon_f64, 8, shape(x_out, c_int64_t), required=[3])) &
+        args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
+            args(6)%extents(2)))]
+    if (tenon_describe(args(7), 2, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
+        args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
+            args(7)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_6
 
@@ -2498,23 +2504,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_scatter(index,cell,x,q,cell_out,x_out,q_out)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_update, tenon_i32, 4, shape(cell_out, &
-        c_int64_t))) args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
-    if (tenon_describe(args(6), 2, tenon_update, tenon_f64, 8, shape(x_out, c_int64_t), &
-        required=[3])) args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
-        args(6)%extents(2)))]
-    if (tenon_describe(args(7), 2, tenon_update, tenon_f64, 8, shape(q_out, c_int64_t), &
-        axis=1)) args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
-        args(7)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_update, tenon_i32, 4, shape(cell_out, c_int64_t))) &
+        args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
+    if (tenon_describe(args(6), 2, tenon_update, tenon_f64, 8, shape(x_out, c_int64_t), required=[3])) &
+        args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
+            args(6)%extents(2)))]
+    if (tenon_describe(args(7), 2, tenon_update, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
+        args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
+            args(7)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_5
 
@@ -2542,23 +2547,22 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_scatter(index,cell,x,q,cell_out,x_out,q_out)" // c_null_char
     type(tenon_argument), target :: args(7)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_update, tenon_i32, 4, shape(cell_out, &
-        c_int64_t))) args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
-    if (tenon_describe(args(6), 2, tenon_update, tenon_f64, 8, shape(x_out, c_int64_t), &
-        required=[3])) args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
-        args(6)%extents(2)))]
-    if (tenon_describe(args(7), 2, tenon_update, tenon_f64, 8, shape(q_out, c_int64_t), &
-        axis=1)) args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
-        args(7)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_read, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_read, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_update, tenon_i32, 4, shape(cell_out, c_int64_t))) &
+        args(5)%corners(:2) = [tenon_at(cell_out(1)), tenon_at(cell_out(args(5)%extents(1)))]
+    if (tenon_describe(args(6), 2, tenon_update, tenon_f64, 8, shape(x_out, c_int64_t), required=[3])) &
+        args(6)%corners(:3) = [tenon_at(x_out(1, 1)), tenon_at(x_out(args(6)%extents(1), 1)), tenon_at(x_out(1, &
+            args(6)%extents(2)))]
+    if (tenon_describe(args(7), 2, tenon_update, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
+        args(7)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(7)%extents(1), 1)), tenon_at(q_out(1, &
+            args(7)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_6
 
@@ -2582,16 +2586,16 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_compact(mask,cell,x,q,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_9
 
@@ -2615,16 +2619,16 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_compact(mask,cell,x,q,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_10
 
@@ -2648,16 +2652,16 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_compact(mask,cell,x,q,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_11
 
@@ -2681,16 +2685,16 @@ contains
     character(*), parameter :: tenon_signature = "sample_swarm_compact(mask,cell,x,q,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) args(2)%corners(:2) = [tenon_at(cell(1)), &
-        tenon_at(cell(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), &
-        required=[3])) args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, &
-        args(3)%extents(2)))]
-    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) args(4)%corners(:3) = [tenon_at(q(1, &
-        1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
-    if (tenon_describe(args(5), 2, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 1, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(3)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(3)%extents(1), 1)), tenon_at(x(1, args(3)%extents(2)))]
+    if (tenon_describe(args(4), 1, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(4)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(4)%extents(1), 1)), tenon_at(q(1, args(4)%extents(2)))]
+    if (tenon_describe(args(5), 2, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_12
 

@@ -928,8 +928,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_1
 
@@ -945,8 +945,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_2
 
@@ -962,8 +962,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_3
 
@@ -979,8 +979,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_4
 
@@ -996,8 +996,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_5
 
@@ -1013,8 +1013,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_6
 
@@ -1030,8 +1030,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_7
 
@@ -1047,8 +1047,8 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort(a)" // c_null_char
     type(tenon_argument), target :: args(1)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_8
 
@@ -1066,10 +1066,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_1
 
@@ -1087,10 +1087,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_2
 
@@ -1108,10 +1108,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_3
 
@@ -1129,10 +1129,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_4
 
@@ -1150,10 +1150,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_5
 
@@ -1171,10 +1171,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_6
 
@@ -1192,10 +1192,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_7
 
@@ -1213,10 +1213,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_8
 
@@ -1234,10 +1234,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_9
 
@@ -1255,10 +1255,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_10
 
@@ -1276,10 +1276,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_11
 
@@ -1297,10 +1297,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_12
 
@@ -1318,10 +1318,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_13
 
@@ -1339,10 +1339,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_14
 
@@ -1360,10 +1360,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_15
 
@@ -1381,10 +1381,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_16
 
@@ -1402,10 +1402,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_17
 
@@ -1423,10 +1423,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_18
 
@@ -1444,10 +1444,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_19
 
@@ -1465,10 +1465,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_20
 
@@ -1486,10 +1486,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_21
 
@@ -1507,10 +1507,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_22
 
@@ -1528,10 +1528,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_23
 
@@ -1549,10 +1549,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_24
 
@@ -1570,10 +1570,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_25
 
@@ -1591,10 +1591,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_26
 
@@ -1612,10 +1612,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_27
 
@@ -1633,10 +1633,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_28
 
@@ -1654,10 +1654,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_29
 
@@ -1675,10 +1675,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_30
 
@@ -1696,10 +1696,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_31
 
@@ -1717,10 +1717,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_32
 
@@ -1738,10 +1738,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_33
 
@@ -1759,10 +1759,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_34
 
@@ -1780,10 +1780,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_35
 
@@ -1801,10 +1801,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_36
 
@@ -1822,10 +1822,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_37
 
@@ -1843,10 +1843,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_38
 
@@ -1864,10 +1864,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_39
 
@@ -1885,10 +1885,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_40
 
@@ -1906,10 +1906,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_41
 
@@ -1927,10 +1927,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_42
 
@@ -1948,10 +1948,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_43
 
@@ -1969,10 +1969,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_44
 
@@ -1990,10 +1990,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_45
 
@@ -2011,10 +2011,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_46
 
@@ -2032,10 +2032,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_47
 
@@ -2053,10 +2053,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_48
 
@@ -2074,10 +2074,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_49
 
@@ -2095,10 +2095,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_50
 
@@ -2116,10 +2116,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_51
 
@@ -2137,10 +2137,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_52
 
@@ -2158,10 +2158,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_53
 
@@ -2179,10 +2179,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_54
 
@@ -2200,10 +2200,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_55
 
@@ -2221,10 +2221,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_56
 
@@ -2242,10 +2242,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_57
 
@@ -2263,10 +2263,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_58
 
@@ -2284,10 +2284,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_59
 
@@ -2305,10 +2305,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_60
 
@@ -2326,10 +2326,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_61
 
@@ -2347,10 +2347,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_62
 
@@ -2368,10 +2368,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_63
 
@@ -2389,10 +2389,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_64
 
@@ -2410,10 +2410,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_65
 
@@ -2431,10 +2431,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_66
 
@@ -2452,10 +2452,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_67
 
@@ -2473,10 +2473,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_68
 
@@ -2494,10 +2494,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_69
 
@@ -2515,10 +2515,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_70
 
@@ -2536,10 +2536,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_71
 
@@ -2557,10 +2557,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_72
 
@@ -2578,10 +2578,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_73
 
@@ -2599,10 +2599,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_74
 
@@ -2620,10 +2620,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_75
 
@@ -2641,10 +2641,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_76
 
@@ -2662,10 +2662,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_77
 
@@ -2683,10 +2683,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_78
 
@@ -2704,10 +2704,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_79
 
@@ -2725,10 +2725,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sort_by_key(keys,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sort_by_key_80
 
@@ -2746,10 +2746,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_1
 
@@ -2767,10 +2767,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_2
 
@@ -2788,10 +2788,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_3
 
@@ -2809,10 +2809,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_4
 
@@ -2830,10 +2830,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_5
 
@@ -2851,10 +2851,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_6
 
@@ -2872,10 +2872,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_7
 
@@ -2893,10 +2893,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_8
 
@@ -2914,10 +2914,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_9
 
@@ -2935,10 +2935,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_10
 
@@ -2956,10 +2956,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_11
 
@@ -2977,10 +2977,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_12
 
@@ -2998,10 +2998,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_13
 
@@ -3019,10 +3019,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_14
 
@@ -3040,10 +3040,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_15
 
@@ -3061,10 +3061,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_order(keys,order)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_order_16
 
@@ -3087,19 +3087,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_1
@@ -3123,17 +3124,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_2
 
@@ -3156,19 +3158,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_3
@@ -3192,17 +3195,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_4
 
@@ -3225,19 +3229,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_5
@@ -3261,17 +3266,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_6
 
@@ -3294,19 +3300,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_7
@@ -3330,17 +3337,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_8
 
@@ -3363,19 +3371,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_9
@@ -3399,17 +3408,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_10
 
@@ -3432,19 +3442,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_11
@@ -3468,17 +3479,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_12
 
@@ -3501,19 +3513,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_13
@@ -3537,17 +3550,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_14
 
@@ -3570,19 +3584,20 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
     call tenon_omit(args(5), 4)
     if (present(kept)) then
-      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+          args(5)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_15
@@ -3606,17 +3621,18 @@ contains
     character(*), parameter :: tenon_signature = "tenon_bin(keys,starts,first,order,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(order)) then
-      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, &
-          c_int64_t))) args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
+      if (tenon_describe(args(4), 3, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
+          args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
     end if
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_bin_16
 
@@ -3637,14 +3653,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_1
@@ -3666,12 +3683,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_2
 
@@ -3692,14 +3710,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_3
@@ -3721,12 +3740,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_4
 
@@ -3747,14 +3767,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_5
@@ -3776,12 +3797,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_6
 
@@ -3802,14 +3824,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_7
@@ -3831,12 +3854,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_8
 
@@ -3857,14 +3881,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_9
@@ -3886,12 +3911,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_10
 
@@ -3912,14 +3938,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_11
@@ -3941,12 +3968,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_12
 
@@ -3967,14 +3995,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_13
@@ -3996,12 +4025,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_14
 
@@ -4022,14 +4052,15 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
     call tenon_omit(args(4), 3)
     if (present(kept)) then
-      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) args(4)%corners(:1) = [tenon_at(kept)]
+      if (tenon_describe(args(4), 3, tenon_result, tenon_i32, 4)) &
+          args(4)%corners(:1) = [tenon_at(kept)]
     end if
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_15
@@ -4051,12 +4082,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_offsets(sorted,starts,first,kept)" // c_null_char
     type(tenon_argument), target :: args(4)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     call tenon_describe_integer(args(3), 2, first)
-    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) args(4)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(4), 3, tenon_result, tenon_i64, 8)) &
+        args(4)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_offsets), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_offsets_16
 
@@ -4074,10 +4106,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_invert(order,inverse)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(inverse, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(inverse, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_invert), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_invert_1
 
@@ -4095,10 +4127,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_invert(order,inverse)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(inverse, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(inverse, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(inverse(1)), tenon_at(inverse(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_invert), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_invert_2
 
@@ -4116,10 +4148,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_1
 
@@ -4137,10 +4169,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_2
 
@@ -4158,10 +4190,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_3
 
@@ -4179,10 +4211,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_4
 
@@ -4200,10 +4232,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_5
 
@@ -4221,10 +4253,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_6
 
@@ -4242,10 +4274,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_7
 
@@ -4263,10 +4295,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_8
 
@@ -4284,10 +4316,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_9
 
@@ -4305,10 +4337,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_10
 
@@ -4326,10 +4358,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_11
 
@@ -4347,10 +4379,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_12
 
@@ -4368,10 +4400,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_13
 
@@ -4389,10 +4421,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_14
 
@@ -4410,10 +4442,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_15
 
@@ -4431,10 +4463,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_16
 
@@ -4452,10 +4484,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_17
 
@@ -4473,10 +4505,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_18
 
@@ -4494,10 +4526,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_19
 
@@ -4515,10 +4547,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_20
 
@@ -4537,10 +4569,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_21
 
@@ -4559,10 +4591,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_22
 
@@ -4581,10 +4613,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_23
 
@@ -4603,10 +4635,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_24
 
@@ -4625,10 +4657,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_25
 
@@ -4647,10 +4679,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_26
 
@@ -4669,10 +4701,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_27
 
@@ -4691,10 +4723,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_28
 
@@ -4713,10 +4745,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_29
 
@@ -4735,10 +4767,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_30
 
@@ -4757,10 +4789,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_31
 
@@ -4779,10 +4811,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_32
 
@@ -4801,10 +4833,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_33
 
@@ -4823,10 +4855,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_34
 
@@ -4845,10 +4877,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_35
 
@@ -4867,10 +4899,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_36
 
@@ -4889,10 +4921,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_37
 
@@ -4911,10 +4943,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_38
 
@@ -4933,10 +4965,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_39
 
@@ -4955,10 +4987,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_permute(order,a)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) args(1)%corners(:2) = [tenon_at(order(1)), &
-        tenon_at(order(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(order, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_permute), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_permute_40
 
@@ -4978,12 +5010,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_1
 
@@ -5003,12 +5035,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_2
 
@@ -5028,12 +5060,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_3
 
@@ -5053,12 +5085,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_4
 
@@ -5078,12 +5110,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_5
 
@@ -5103,12 +5135,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_6
 
@@ -5128,12 +5160,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_7
 
@@ -5153,12 +5185,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_8
 
@@ -5178,12 +5210,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_9
 
@@ -5203,12 +5235,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_10
 
@@ -5228,12 +5260,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_11
 
@@ -5253,12 +5285,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_12
 
@@ -5278,12 +5310,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_13
 
@@ -5303,12 +5335,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_14
 
@@ -5328,12 +5360,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_15
 
@@ -5353,12 +5385,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_16
 
@@ -5378,12 +5410,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_17
 
@@ -5403,12 +5435,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_18
 
@@ -5428,12 +5460,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_19
 
@@ -5453,12 +5485,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_20
 
@@ -5479,13 +5511,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_21
 
@@ -5506,13 +5537,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_22
 
@@ -5533,13 +5563,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_23
 
@@ -5560,13 +5589,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_b32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_24
 
@@ -5587,13 +5615,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_25
 
@@ -5614,13 +5641,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_26
 
@@ -5641,13 +5667,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_27
 
@@ -5668,13 +5693,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i16, 2, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_28
 
@@ -5695,13 +5719,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_29
 
@@ -5722,13 +5745,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_30
 
@@ -5749,13 +5771,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_31
 
@@ -5776,13 +5797,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_32
 
@@ -5803,13 +5823,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_33
 
@@ -5830,13 +5849,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_34
 
@@ -5857,13 +5875,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_35
 
@@ -5884,13 +5901,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_36
 
@@ -5911,13 +5927,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_37
 
@@ -5938,13 +5953,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_38
 
@@ -5965,13 +5979,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_39
 
@@ -5992,13 +6005,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_gather(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_gather), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_gather_40
 
@@ -6018,12 +6030,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_1
 
@@ -6043,12 +6055,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_2
 
@@ -6068,12 +6080,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_3
 
@@ -6093,12 +6105,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_4
 
@@ -6118,12 +6130,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_5
 
@@ -6143,12 +6155,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_6
 
@@ -6168,12 +6180,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_7
 
@@ -6193,12 +6205,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_8
 
@@ -6218,12 +6230,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_9
 
@@ -6243,12 +6255,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_10
 
@@ -6268,12 +6280,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_11
 
@@ -6293,12 +6305,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_12
 
@@ -6318,12 +6330,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_13
 
@@ -6343,12 +6355,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_14
 
@@ -6368,12 +6380,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_15
 
@@ -6393,12 +6405,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_16
 
@@ -6418,12 +6430,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_17
 
@@ -6443,12 +6455,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_18
 
@@ -6468,12 +6480,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_19
 
@@ -6493,12 +6505,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) args(3)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_20
 
@@ -6519,13 +6531,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_21
 
@@ -6546,13 +6557,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_22
 
@@ -6573,13 +6583,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_23
 
@@ -6600,13 +6609,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_24
 
@@ -6627,13 +6635,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_25
 
@@ -6654,13 +6661,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_26
 
@@ -6681,13 +6687,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_27
 
@@ -6708,13 +6713,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_28
 
@@ -6735,13 +6739,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_29
 
@@ -6762,13 +6765,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_30
 
@@ -6789,13 +6791,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_31
 
@@ -6816,13 +6817,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_32
 
@@ -6843,13 +6843,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_33
 
@@ -6870,13 +6869,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_34
 
@@ -6897,13 +6895,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_35
 
@@ -6924,13 +6921,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_36
 
@@ -6951,13 +6947,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_37
 
@@ -6978,13 +6973,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c64, 8, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_38
 
@@ -7005,13 +6999,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_39
 
@@ -7032,13 +7025,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_scatter(index,a,out)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) args(1)%corners(:2) = [tenon_at(index(1)), &
-        tenon_at(index(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), &
-        axis=dim)) args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, &
-        args(3)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(2)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(2)%extents(1), 1)), tenon_at(a(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_c128, 16, shape(out, c_int64_t), axis=dim)) &
+        args(3)%corners(:3) = [tenon_at(out(1, 1)), tenon_at(out(args(3)%extents(1), 1)), tenon_at(out(1, args(3)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_scatter), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_scatter_40
 
@@ -7056,10 +7048,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_1
 
@@ -7077,10 +7069,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_2
 
@@ -7098,10 +7090,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_3
 
@@ -7119,10 +7111,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_4
 
@@ -7140,10 +7132,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_5
 
@@ -7161,10 +7153,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_6
 
@@ -7182,10 +7174,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_7
 
@@ -7203,10 +7195,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_8
 
@@ -7224,10 +7216,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_9
 
@@ -7245,10 +7237,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:2) = [tenon_at(from(1)), &
-        tenon_at(from(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:2) = [tenon_at(to(1)), &
-        tenon_at(to(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(from(1)), tenon_at(from(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(to(1)), tenon_at(to(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_10
 
@@ -7266,10 +7258,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, 1)), &
-        tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b8, 1, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_11
 
@@ -7287,10 +7279,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_b32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_12
 
@@ -7308,10 +7300,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, 1)), &
-        tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_13
 
@@ -7329,10 +7321,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_14
 
@@ -7350,10 +7342,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_15
 
@@ -7371,10 +7363,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_16
 
@@ -7392,10 +7384,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_17
 
@@ -7413,10 +7405,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_18
 
@@ -7434,10 +7426,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_19
 
@@ -7455,10 +7447,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_copy(from,to)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) args(1)%corners(:3) = [tenon_at(from(1, &
-        1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) args(2)%corners(:3) = [tenon_at(to(1, 1)), &
-        tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(from, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(from(1, 1)), tenon_at(from(args(1)%extents(1), 1)), tenon_at(from(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(to, c_int64_t))) &
+        args(2)%corners(:3) = [tenon_at(to(1, 1)), tenon_at(to(args(2)%extents(1), 1)), tenon_at(to(1, args(2)%extents(2)))]
     call tenon_invoke(c_funloc(tenon_op_copy), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_copy_20
 
@@ -7478,11 +7470,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_1
 
@@ -7502,11 +7495,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_2
 
@@ -7526,11 +7520,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_3
 
@@ -7550,11 +7545,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_4
 
@@ -7574,11 +7570,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_5
 
@@ -7598,11 +7595,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_6
 
@@ -7622,11 +7620,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_7
 
@@ -7646,11 +7645,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_8
 
@@ -7670,11 +7670,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_9
 
@@ -7694,11 +7695,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_10
 
@@ -7718,11 +7720,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_11
 
@@ -7742,11 +7745,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_12
 
@@ -7766,11 +7770,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_13
 
@@ -7790,11 +7795,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_14
 
@@ -7814,11 +7820,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_15
 
@@ -7838,11 +7845,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_16
 
@@ -7862,11 +7870,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_17
 
@@ -7886,11 +7895,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_18
 
@@ -7910,11 +7920,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_19
 
@@ -7934,11 +7945,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_20
 
@@ -7958,11 +7970,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_21
 
@@ -7982,11 +7995,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_22
 
@@ -8006,11 +8020,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_23
 
@@ -8030,11 +8045,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_24
 
@@ -8054,11 +8070,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_25
 
@@ -8078,11 +8095,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_26
 
@@ -8102,11 +8120,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_27
 
@@ -8126,11 +8145,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_28
 
@@ -8150,11 +8170,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_29
 
@@ -8174,11 +8195,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_30
 
@@ -8198,11 +8220,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_31
 
@@ -8222,11 +8245,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_32
 
@@ -8246,11 +8270,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_33
 
@@ -8270,11 +8295,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_34
 
@@ -8294,11 +8320,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_35
 
@@ -8318,11 +8345,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_36
 
@@ -8342,11 +8370,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_37
 
@@ -8366,11 +8395,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_38
 
@@ -8390,11 +8420,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_39
 
@@ -8414,11 +8445,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_compact(mask,a,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_40
 
@@ -8437,10 +8469,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_1
 
@@ -8459,10 +8493,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b8, 1)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_2
 
@@ -8481,10 +8517,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_3
 
@@ -8503,10 +8541,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_4
 
@@ -8525,10 +8565,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_5
 
@@ -8547,10 +8589,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i8, 1)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_6
 
@@ -8569,10 +8613,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_7
 
@@ -8591,10 +8637,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i16, 2)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_8
 
@@ -8613,10 +8661,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_9
 
@@ -8635,10 +8685,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_10
 
@@ -8657,10 +8709,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_11
 
@@ -8679,10 +8733,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_12
 
@@ -8701,10 +8757,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_13
 
@@ -8723,10 +8781,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f32, 4)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_14
 
@@ -8745,10 +8805,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_15
 
@@ -8767,10 +8829,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_remove(a,value,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(value)]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_value, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(value)]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_remove), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_remove_16
 
@@ -8788,9 +8852,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_1
 
@@ -8808,9 +8873,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_2
 
@@ -8828,9 +8894,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_3
 
@@ -8848,9 +8915,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_4
 
@@ -8868,9 +8936,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_5
 
@@ -8888,9 +8957,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_6
 
@@ -8908,9 +8978,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_7
 
@@ -8928,9 +8999,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_8
 
@@ -8948,9 +9020,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_9
 
@@ -8968,9 +9041,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_10
 
@@ -8988,9 +9062,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_11
 
@@ -9008,9 +9083,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_12
 
@@ -9028,9 +9104,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_13
 
@@ -9048,9 +9125,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_14
 
@@ -9068,9 +9146,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_15
 
@@ -9088,9 +9167,10 @@ contains
     character(*), parameter :: tenon_signature = "tenon_unique(a,kept)" // c_null_char
     type(tenon_argument), target :: args(2)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_unique), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_unique_16
 
@@ -9110,11 +9190,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_1
 
@@ -9134,11 +9215,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_2
 
@@ -9158,11 +9240,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_3
 
@@ -9182,11 +9265,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_4
 
@@ -9206,11 +9290,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_5
 
@@ -9230,11 +9315,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_6
 
@@ -9254,11 +9340,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i32, 4)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_7
 
@@ -9278,11 +9365,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_where(mask,index,kept)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_update, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_result, tenon_i64, 8)) &
+        args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_where), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_where_8
 
@@ -9300,9 +9388,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     count = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(count)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(count)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_count_1
 
@@ -9320,9 +9409,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     count = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) args(1)%corners(:2) = [tenon_at(mask(1)), &
-        tenon_at(mask(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(count)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(mask, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(mask(1)), tenon_at(mask(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(count)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_count_2
 
@@ -9340,9 +9430,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_1
 
@@ -9360,9 +9451,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_2
 
@@ -9380,9 +9472,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_3
 
@@ -9400,9 +9493,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_4
 
@@ -9420,9 +9514,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_5
 
@@ -9440,9 +9535,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_6
 
@@ -9460,9 +9556,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_7
 
@@ -9480,9 +9577,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sorted = .false.
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) args(2)%corners(:1) = [tenon_at(sorted)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
+        args(2)%corners(:1) = [tenon_at(sorted)]
     call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_is_sorted_8
 
@@ -9502,12 +9600,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_1
 
@@ -9527,12 +9625,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_2
 
@@ -9552,12 +9650,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_3
 
@@ -9577,12 +9675,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_4
 
@@ -9602,12 +9700,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_5
 
@@ -9627,12 +9725,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_6
 
@@ -9652,12 +9750,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_7
 
@@ -9677,12 +9775,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_8
 
@@ -9702,12 +9800,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_9
 
@@ -9727,12 +9825,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_10
 
@@ -9752,12 +9850,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_11
 
@@ -9777,12 +9875,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_12
 
@@ -9802,12 +9900,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_13
 
@@ -9827,12 +9925,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_14
 
@@ -9852,12 +9950,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_15
 
@@ -9877,12 +9975,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_16
 
@@ -9902,12 +10000,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_17
 
@@ -9927,12 +10025,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_18
 
@@ -9952,12 +10050,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_19
 
@@ -9977,12 +10075,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_bins(a,starts,sums)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(starts, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_20
 
@@ -10006,15 +10104,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_1
 
@@ -10038,15 +10137,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_2
 
@@ -10070,15 +10170,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_3
 
@@ -10102,15 +10203,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_4
 
@@ -10134,15 +10236,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_5
 
@@ -10166,15 +10269,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_6
 
@@ -10198,15 +10302,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_7
 
@@ -10230,15 +10335,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_8
 
@@ -10262,15 +10368,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_9
 
@@ -10294,15 +10401,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_10
 
@@ -10326,15 +10434,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_11
 
@@ -10358,15 +10467,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_12
 
@@ -10390,15 +10500,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_13
 
@@ -10422,15 +10533,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_14
 
@@ -10454,15 +10566,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_15
 
@@ -10486,15 +10599,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_16
 
@@ -10518,15 +10632,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_17
 
@@ -10550,15 +10665,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_18
 
@@ -10582,15 +10698,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_19
 
@@ -10614,15 +10731,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_20
 
@@ -10646,15 +10764,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_21
 
@@ -10678,15 +10797,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_22
 
@@ -10710,15 +10830,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_23
 
@@ -10742,15 +10863,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_24
 
@@ -10774,15 +10896,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_25
 
@@ -10806,15 +10929,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_26
 
@@ -10838,15 +10962,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_27
 
@@ -10870,15 +10995,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_28
 
@@ -10902,15 +11028,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_29
 
@@ -10934,15 +11061,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_30
 
@@ -10966,15 +11094,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_31
 
@@ -10998,15 +11127,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_32
 
@@ -11030,15 +11160,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_33
 
@@ -11062,15 +11193,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_34
 
@@ -11094,15 +11226,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_35
 
@@ -11126,15 +11259,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_36
 
@@ -11158,15 +11292,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_37
 
@@ -11190,15 +11325,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_38
 
@@ -11222,15 +11358,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_39
 
@@ -11254,15 +11391,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_40
 
@@ -11286,15 +11424,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_41
 
@@ -11318,15 +11457,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_42
 
@@ -11350,15 +11490,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_43
 
@@ -11382,15 +11523,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_44
 
@@ -11414,15 +11556,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_45
 
@@ -11446,15 +11589,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_46
 
@@ -11478,15 +11622,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_47
 
@@ -11510,15 +11655,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_48
 
@@ -11542,15 +11688,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_49
 
@@ -11574,15 +11721,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_50
 
@@ -11606,15 +11754,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_51
 
@@ -11638,15 +11787,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_52
 
@@ -11670,15 +11820,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_53
 
@@ -11702,15 +11853,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_54
 
@@ -11734,15 +11886,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_55
 
@@ -11766,15 +11919,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_56
 
@@ -11798,15 +11952,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_57
 
@@ -11830,15 +11985,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_58
 
@@ -11862,15 +12018,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_59
 
@@ -11894,15 +12051,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_60
 
@@ -11926,15 +12084,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_61
 
@@ -11958,15 +12117,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_62
 
@@ -11990,15 +12150,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_63
 
@@ -12022,15 +12183,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_i64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_64
 
@@ -12054,15 +12216,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_65
 
@@ -12086,15 +12249,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_66
 
@@ -12118,15 +12282,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_67
 
@@ -12150,15 +12315,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_68
 
@@ -12182,15 +12348,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_69
 
@@ -12214,15 +12381,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_70
 
@@ -12246,15 +12414,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_71
 
@@ -12278,15 +12447,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_72
 
@@ -12310,15 +12480,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_73
 
@@ -12342,15 +12513,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_74
 
@@ -12374,15 +12546,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_75
 
@@ -12406,15 +12579,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_76
 
@@ -12438,15 +12612,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_77
 
@@ -12470,15 +12645,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_78
 
@@ -12502,15 +12678,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_79
 
@@ -12534,15 +12711,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_80
 
@@ -12566,15 +12744,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_81
 
@@ -12598,15 +12777,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_82
 
@@ -12630,15 +12810,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_83
 
@@ -12662,15 +12843,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_84
 
@@ -12694,15 +12876,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_85
 
@@ -12726,15 +12909,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_86
 
@@ -12758,15 +12942,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_87
 
@@ -12790,15 +12975,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_88
 
@@ -12822,15 +13008,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_89
 
@@ -12854,15 +13041,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_90
 
@@ -12886,15 +13074,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_91
 
@@ -12918,15 +13107,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_92
 
@@ -12950,15 +13140,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_93
 
@@ -12982,15 +13173,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_94
 
@@ -13014,15 +13206,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_95
 
@@ -13046,15 +13239,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), &
-        tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_f64, 8, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_96
 
@@ -13078,15 +13272,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_97
 
@@ -13110,15 +13305,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_98
 
@@ -13142,15 +13338,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_99
 
@@ -13174,15 +13371,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_100
 
@@ -13206,15 +13404,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_101
 
@@ -13238,15 +13437,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_102
 
@@ -13270,15 +13470,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_103
 
@@ -13302,15 +13503,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_104
 
@@ -13334,15 +13536,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_105
 
@@ -13366,15 +13569,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_106
 
@@ -13398,15 +13602,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_107
 
@@ -13430,15 +13635,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_108
 
@@ -13462,15 +13668,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_109
 
@@ -13494,15 +13701,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_110
 
@@ -13526,15 +13734,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_111
 
@@ -13558,15 +13767,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_112
 
@@ -13590,15 +13800,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_113
 
@@ -13622,15 +13833,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_114
 
@@ -13654,15 +13866,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_115
 
@@ -13686,15 +13899,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_b32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_116
 
@@ -13718,15 +13932,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_117
 
@@ -13750,15 +13965,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i8, 1, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_118
 
@@ -13782,15 +13998,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_119
 
@@ -13814,15 +14031,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i16, 2, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_120
 
@@ -13846,15 +14064,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_121
 
@@ -13878,15 +14097,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_122
 
@@ -13910,15 +14130,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_123
 
@@ -13942,15 +14163,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_i64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_124
 
@@ -13974,15 +14196,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_125
 
@@ -14006,15 +14229,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f32, 4, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_126
 
@@ -14038,15 +14262,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_127
 
@@ -14070,15 +14295,16 @@ contains
     character(*), parameter :: tenon_signature = "tenon_sum_by_key(keys,a,unique,sums,kept)" // c_null_char
     type(tenon_argument), target :: args(5)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) args(1)%corners(:2) = [tenon_at(keys(1)), &
-        tenon_at(keys(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(2)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
-    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, &
-        c_int64_t))) args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
-    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) args(5)%corners(:1) = [tenon_at(kept)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(keys, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(keys(1)), tenon_at(keys(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_update, tenon_f64, 8, shape(unique, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(unique(1)), tenon_at(unique(args(3)%extents(1)))]
+    if (tenon_describe(args(4), 3, tenon_update, tenon_c128, 16, shape(sums, c_int64_t))) &
+        args(4)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(4)%extents(1)))]
+    if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
+        args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_sum_by_key), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_sum_by_key_128
 
@@ -14096,9 +14322,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_1
 
@@ -14116,9 +14343,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_2
 
@@ -14136,9 +14364,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_3
 
@@ -14156,9 +14385,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_4
 
@@ -14176,9 +14406,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_5
 
@@ -14196,9 +14427,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_6
 
@@ -14216,9 +14448,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_7
 
@@ -14236,9 +14469,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) args(2)%corners(:1) = [tenon_at(sum)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16)) &
+        args(2)%corners(:1) = [tenon_at(sum)]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_8
 
@@ -14258,10 +14492,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_9
 
@@ -14281,10 +14515,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_10
 
@@ -14304,10 +14538,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_11
 
@@ -14327,10 +14561,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_12
 
@@ -14350,10 +14584,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_13
 
@@ -14373,10 +14607,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_14
 
@@ -14396,10 +14630,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_15
 
@@ -14419,10 +14653,10 @@ contains
 
     allocate (sum(size(a, merge(2, 1, dim == 1), c_int64_t)))
     sum = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t), &
-        axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) args(2)%corners(:2) = [tenon_at(sum(1)), &
-        tenon_at(sum(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_c128, 16, shape(sum, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(sum(1)), tenon_at(sum(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_sum_16
 
@@ -14440,9 +14674,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_1
 
@@ -14460,9 +14695,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_2
 
@@ -14480,9 +14716,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_3
 
@@ -14500,9 +14737,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_4
 
@@ -14520,9 +14758,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_5
 
@@ -14540,9 +14779,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(least)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(least)]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_6
 
@@ -14562,10 +14802,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_7
 
@@ -14585,10 +14825,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_8
 
@@ -14608,10 +14848,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_9
 
@@ -14631,10 +14871,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_10
 
@@ -14654,10 +14894,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_11
 
@@ -14677,10 +14917,10 @@ contains
 
     allocate (least(size(a, merge(2, 1, dim == 1), c_int64_t)))
     least = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(least, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(least, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(least(1)), tenon_at(least(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minval_12
 
@@ -14698,9 +14938,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_1
 
@@ -14718,9 +14959,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_2
 
@@ -14738,9 +14980,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_3
 
@@ -14758,9 +15001,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_4
 
@@ -14778,9 +15022,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_5
 
@@ -14798,9 +15043,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) args(2)%corners(:1) = [tenon_at(greatest)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
+        args(2)%corners(:1) = [tenon_at(greatest)]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_6
 
@@ -14820,10 +15066,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i8, 1, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_7
 
@@ -14843,10 +15089,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i16, 2, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_8
 
@@ -14866,10 +15112,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i32, 4, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_9
 
@@ -14889,10 +15135,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_10
 
@@ -14912,10 +15158,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f32, 4, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_11
 
@@ -14935,10 +15181,10 @@ contains
 
     allocate (greatest(size(a, merge(2, 1, dim == 1), c_int64_t)))
     greatest = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(greatest, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8, shape(greatest, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(greatest(1)), tenon_at(greatest(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxval_12
 
@@ -14956,9 +15202,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_1
 
@@ -14976,9 +15223,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_2
 
@@ -14996,9 +15244,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_3
 
@@ -15016,9 +15265,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_4
 
@@ -15036,9 +15286,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_5
 
@@ -15056,9 +15307,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_6
 
@@ -15078,10 +15330,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_7
 
@@ -15101,10 +15353,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_8
 
@@ -15124,10 +15376,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_9
 
@@ -15147,10 +15399,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_10
 
@@ -15170,10 +15422,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_11
 
@@ -15193,10 +15445,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_minloc_12
 
@@ -15214,9 +15466,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_1
 
@@ -15234,9 +15487,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_2
 
@@ -15254,9 +15508,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_3
 
@@ -15274,9 +15529,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_4
 
@@ -15294,9 +15550,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_5
 
@@ -15314,9 +15571,10 @@ contains
     type(tenon_argument), target :: args(2)
 
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) args(2)%corners(:1) = [tenon_at(position)]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
+        args(2)%corners(:1) = [tenon_at(position)]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_6
 
@@ -15336,10 +15594,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_7
 
@@ -15359,10 +15617,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_8
 
@@ -15382,10 +15640,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_9
 
@@ -15405,10 +15663,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_10
 
@@ -15428,10 +15686,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_11
 
@@ -15451,10 +15709,10 @@ contains
 
     allocate (position(size(a, merge(2, 1, dim == 1), c_int64_t)))
     position = 0
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) args(1)%corners(:3) = [tenon_at(a(1, &
-        1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
-    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t), axis=dim)) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8, shape(position, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_12
 
@@ -15473,13 +15731,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_1
@@ -15499,13 +15758,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_2
@@ -15525,13 +15785,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_3
@@ -15551,13 +15812,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_4
@@ -15577,13 +15839,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_5
@@ -15603,13 +15866,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_6
@@ -15629,13 +15893,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_7
@@ -15655,13 +15920,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_8
@@ -15679,12 +15945,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_9
@@ -15702,12 +15969,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_10
@@ -15725,12 +15993,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_11
@@ -15748,12 +16017,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_12
@@ -15771,12 +16041,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_13
@@ -15794,12 +16065,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_14
@@ -15817,12 +16089,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_15
@@ -15840,12 +16113,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_16
@@ -15865,13 +16139,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_exclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_exclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_exclusive_scan_17
@@ -15891,13 +16166,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i8, 1, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_1
@@ -15917,13 +16193,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i16, 2, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_2
@@ -15943,13 +16220,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_3
@@ -15969,13 +16247,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_4
@@ -15995,13 +16274,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f32, 4, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_5
@@ -16021,13 +16301,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_f64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_6
@@ -16047,13 +16328,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_7
@@ -16073,13 +16355,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_c128, 16, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_8
@@ -16097,12 +16380,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i8, 1)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_9
@@ -16120,12 +16404,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i16, 2)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_10
@@ -16143,12 +16428,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_11
@@ -16166,12 +16452,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_12
@@ -16189,12 +16476,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_13
@@ -16212,12 +16500,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_f64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_14
@@ -16235,12 +16524,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c64, 8)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_15
@@ -16258,12 +16548,13 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     call tenon_omit(args(2), 1)
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_c128, 16)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_16
@@ -16283,13 +16574,14 @@ contains
     character(*), parameter :: tenon_signature = "tenon_inclusive_scan(a,out,init)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) args(1)%corners(:2) = [tenon_at(a(1)), &
-        tenon_at(a(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) args(2)%corners(:2) = [tenon_at(out(1)), &
-        tenon_at(out(args(2)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(out, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
     call tenon_omit(args(3), 2)
     if (present(init)) then
-      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) args(3)%corners(:1) = [tenon_at(init)]
+      if (tenon_describe(args(3), 2, tenon_value, tenon_i32, 4)) &
+          args(3)%corners(:1) = [tenon_at(init)]
     end if
     call tenon_invoke(c_funloc(tenon_op_inclusive_scan), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_inclusive_scan_17
@@ -16310,12 +16602,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_1
 
@@ -16335,12 +16627,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_2
 
@@ -16360,12 +16652,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_3
 
@@ -16385,12 +16677,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_4
 
@@ -16410,12 +16702,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_5
 
@@ -16435,12 +16727,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_6
 
@@ -16460,12 +16752,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_7
 
@@ -16485,12 +16777,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_8
 
@@ -16510,12 +16802,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_9
 
@@ -16535,12 +16827,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_10
 
@@ -16560,12 +16852,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_11
 
@@ -16585,12 +16877,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_12
 
@@ -16610,12 +16902,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_13
 
@@ -16635,12 +16927,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_14
 
@@ -16660,12 +16952,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_15
 
@@ -16685,12 +16977,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_lower_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_lower_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_lower_bound_16
 
@@ -16710,12 +17002,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_1
 
@@ -16735,12 +17027,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_2
 
@@ -16760,12 +17052,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_3
 
@@ -16785,12 +17077,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_b32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_b32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_4
 
@@ -16810,12 +17102,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_5
 
@@ -16835,12 +17127,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i8, 1, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i8, 1, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_6
 
@@ -16860,12 +17152,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_7
 
@@ -16885,12 +17177,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i16, 2, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i16, 2, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_8
 
@@ -16910,12 +17202,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_9
 
@@ -16935,12 +17227,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_10
 
@@ -16960,12 +17252,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_11
 
@@ -16985,12 +17277,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_i64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_i64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_12
 
@@ -17010,12 +17302,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_13
 
@@ -17035,12 +17327,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f32, 4, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f32, 4, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_14
 
@@ -17060,12 +17352,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i32, 4, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_15
 
@@ -17085,12 +17377,12 @@ contains
     character(*), parameter :: tenon_signature = "tenon_upper_bound(sorted,wanted,index)" // c_null_char
     type(tenon_argument), target :: args(3)
 
-    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, &
-        c_int64_t))) args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
-    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, &
-        c_int64_t))) args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
-    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, &
-        c_int64_t))) args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
+    if (tenon_describe(args(1), 0, tenon_read, tenon_f64, 8, shape(sorted, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(sorted(1)), tenon_at(sorted(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 1, tenon_read, tenon_f64, 8, shape(wanted, c_int64_t))) &
+        args(2)%corners(:2) = [tenon_at(wanted(1)), tenon_at(wanted(args(2)%extents(1)))]
+    if (tenon_describe(args(3), 2, tenon_write, tenon_i64, 8, shape(index, c_int64_t))) &
+        args(3)%corners(:2) = [tenon_at(index(1)), tenon_at(index(args(3)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_upper_bound), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_upper_bound_16
 

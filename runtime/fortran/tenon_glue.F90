@@ -38,7 +38,7 @@ module tenon_glue
       type(c_funptr), value :: operation
       character(kind=c_char), intent(in) :: signature(*)
       integer(c_int32_t), value :: count
-      type(tenon_argument), intent(in) :: arguments(count)
+      type(tenon_argument), intent(in), target :: arguments(count) ! target: C writes through their addresses
     end function c_run
 
     integer(c_int) function c_refuse_layout(signature, type_name, member) bind(C, name="tenon_refuse_layout")

@@ -322,9 +322,13 @@ template <class Key, class Value> bool sort_as(tenon_call *call, const tenon_rad
 
   const size_t mark = call->scratch_used;
   work.keys = job.sorted_keys ? job.sorted_keys : scratch<Key>(call, job.n);
-  work.ranges = scratch<tenon_key_range>(call, blocks);
-  work.block_counts = scratch<uint32_t>(call, blocks * threads);
-  work.group_counts = scratch<uint2>(call, 2 * divide_up(blocks, group_size) * threads);
+  // A bound that, unlike `blocks`, never falls as n grows: a warm cache must serve any smaller
+  // call.
+  const int64_t most =
+      std::min(divide_up(job.n, tuning::radix_least_items * threads), each * call->multiprocessors);
+  work.ranges = scratch<tenon_key_range>(call, most);
+  work.block_counts = scratch<uint32_t>(call, most * threads);
+  work.group_counts = scratch<uint2>(call, 2 * divide_up(most, group_size) * threads);
   call->scratch_used = mark;
   launch(call, kernel, {blocks, threads, shared, true}, gate(call), job, work);
   return true;
