@@ -1,5 +1,6 @@
 # Tests run side by side, so idle OpenMP threads must not spin.
-add_test_setup('default', env: {'OMP_WAIT_POLICY': 'passive'}, is_default: true)
+add_test_setup('default', env: {'OMP_WAIT_POLICY': 'passive'}, exclude_suites: 'large', is_default: true)
+add_test_setup('large')
 
 harness = static_library(
   'harness',
@@ -14,6 +15,7 @@ foreach name : ['bins', 'contexts', 'groups', 'moves', 'records', 'scalars', 'su
   runtime_tests += {name: ['runtime/test_' + name + '.c', ['cpu', 'gpu']]}
 endforeach
 if has_cuda
+  runtime_tests += {'large': ['runtime/test_large.c', ['gpu']]}
   runtime_tests += {'streams': ['runtime/test_streams.cu', ['gpu']]}
 endif
 
@@ -22,13 +24,14 @@ foreach name, row : runtime_tests
     'test_' + name,
     row[0],
     link_with: harness,
+    cuda_args: '-DIS_SHARED=@0@'.format(get_option('default_library') != 'static'),
     dependencies: spec_deps['test_records'],
     override_options: ['optimization=1'],
     link_language: link_language,
     build_by_default: false,
   )
   foreach engine : row[1]
-    test(name + ' ' + engine, program, args: engine, suite: engine, timeout: 600)
+    test(name + ' ' + engine, program, args: engine, suite: name == 'large' ? name : engine, timeout: 600)
   endforeach
 endforeach
 

@@ -93,6 +93,11 @@ static void misuse_is_refused(void) {
   REFUSED(bad, "leading dimension", tenon_sum_planes_i32, a, 3, 2, 4, host(16));
   REFUSED(bad, "impossibly large", tenon_sum_rows_i32, a, INT64_MAX / 2, 4, host(16));
   REFUSED(bad, "one entry more", tenon_bin_i32_i32, a, 4, 0, -1, a + 4, NULL, NULL);
+  /* Refused before anything is read, so the arrays need not be as long as they claim. */
+  int32_t *far_away =
+      (int32_t *)((uintptr_t)a + (UINT64_C(1) << 36)); // NOLINT(performance-no-int-to-ptr)
+  REFUSED(bad, "'order' is 32-bit, too small", tenon_order_i32_i32, a, far_away,
+          INT64_C(3000000000));
   CHECK(holds(a, input, sizeof input));
   CHECK(tenon_sort_i32_cached(NULL, a, 8) == bad && strstr(tenon_last_error(), "context is null"));
   CHECK(tenon_context_wait(NULL) == bad);

@@ -169,6 +169,19 @@ void managed_and_pinned_memory() {
   CUDA(cudaFreeHost(memory[1]));
 }
 
+// A shared Tenon has a CUDA runtime of its own, which the caller's errors do not reach.
+void a_pending_error_stays_pending() {
+  const int32_t input[] = {2, 1};
+  const int32_t output[] = {1, 2};
+  auto *a = static_cast<int32_t *>(place(input, sizeof input));
+  dawdle<<<1, 4096>>>(0);
+  const cudaError_t pending = cudaPeekAtLastError();
+  const tenon_status status = CALL(tenon_sort_i32, a, 2);
+  CHECK(pending != cudaSuccess && cudaGetLastError() == pending);
+  CHECK(status == (IS_SHARED ? TENON_OK : TENON_ERROR_PENDING));
+  CHECK(holds(a, IS_SHARED ? output : input, sizeof input));
+}
+
 } // namespace
 
 const test tests[] = {TEST(between_a_slow_producer_and_a_consumer),
@@ -176,4 +189,5 @@ const test tests[] = {TEST(between_a_slow_producer_and_a_consumer),
                       TEST(a_fault_waits_for_the_wait),
                       TEST(the_stream_changes_with_work_in_flight),
                       TEST(managed_and_pinned_memory),
+                      TEST(a_pending_error_stays_pending),
                       {}};
