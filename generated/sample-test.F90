@@ -6,8 +6,8 @@ module tenon_test_sample
   use, intrinsic :: iso_c_binding
   use tenon_runtime, only: tenon_bool32
   use tenon_selftest
-  use sample, only: tenon_t_vec3 => vec3
-  use sample, only: tenon_t_part => part
+  use tenon_types_sample, only: tenon_t_vec3 => vec3
+  use tenon_types_sample, only: tenon_t_part => part
   implicit none
   private
   public :: test_spec
@@ -61,7 +61,7 @@ contains
   end subroutine check_layout_2
 
   subroutine check_sort_1(trial)
-    use sample, only: tenon_sort_under_test => sample_sort_by_loc
+    use tenon_calls_sample, only: tenon_sort_under_test => sample_sort_by_loc
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     type(tenon_t_part), pointer :: p1(:)
@@ -92,7 +92,7 @@ contains
   end subroutine check_sort_1
 
   subroutine check_sort_2(trial)
-    use sample, only: tenon_sort_under_test => sample_sort_by_fastest
+    use tenon_calls_sample, only: tenon_sort_under_test => sample_sort_by_fastest
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     type(tenon_t_part), pointer :: p1(:)
@@ -123,7 +123,7 @@ contains
   end subroutine check_sort_2
 
   subroutine check_sort_3(trial)
-    use sample, only: tenon_sort_under_test => sample_swarm_sort_by_cell
+    use tenon_calls_sample, only: tenon_sort_under_test => sample_swarm_sort_by_cell
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     integer(c_int32_t), pointer :: p1(:)

@@ -771,7 +771,7 @@ contains
 
     if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_1
 
   ! Sorts in place; equal keys keep their order. Key: loc, descending vel.x.
@@ -788,7 +788,7 @@ contains
 
     if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_2
 
   ! Writes a sorted copy; equal keys keep their order. Key: loc.
@@ -809,7 +809,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_3
 
   ! Writes a sorted copy; equal keys keep their order. Key: loc, descending vel.x.
@@ -830,7 +830,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_record, 64, shape(out, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(out(1)), tenon_at(out(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_4
 
   ! Sorts the keys, and moves the elements with them.
@@ -1019,7 +1019,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_1
 
   ! Finds the order that would sort the input. Key: loc.
@@ -1040,7 +1040,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_2
 
   ! Finds the order that would sort the input. Key: loc, descending vel.x.
@@ -1061,7 +1061,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_3
 
   ! Finds the order that would sort the input. Key: loc, descending vel.x.
@@ -1082,7 +1082,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
         args(2)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(2)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_4
 
   ! Sorts, and finds where each bin starts. Key: loc.
@@ -1119,7 +1119,7 @@ contains
       if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
           args(5)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_1
 
   ! Sorts, and finds where each bin starts. Key: loc.
@@ -1153,7 +1153,7 @@ contains
     end if
     if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
         args(5)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_2
 
   ! Sorts, and finds where each bin starts. Key: loc.
@@ -1190,7 +1190,7 @@ contains
       if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
           args(5)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_3
 
   ! Sorts, and finds where each bin starts. Key: loc.
@@ -1224,7 +1224,7 @@ contains
     end if
     if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
         args(5)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(0_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_4
 
   ! Sorts, and finds where each bin starts. Key: loc, descending vel.x.
@@ -1261,7 +1261,7 @@ contains
       if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
           args(5)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_5
 
   ! Sorts, and finds where each bin starts. Key: loc, descending vel.x.
@@ -1295,7 +1295,7 @@ contains
     end if
     if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
         args(5)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_6
 
   ! Sorts, and finds where each bin starts. Key: loc, descending vel.x.
@@ -1332,7 +1332,7 @@ contains
       if (tenon_describe(args(5), 4, tenon_result, tenon_i32, 4)) &
           args(5)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_7
 
   ! Sorts, and finds where each bin starts. Key: loc, descending vel.x.
@@ -1366,7 +1366,7 @@ contains
     end if
     if (tenon_describe(args(5), 4, tenon_result, tenon_i64, 8)) &
         args(5)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(1_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_8
 
   ! Reorders in place: a = a(order).
@@ -1650,7 +1650,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_b32, 4)) &
         args(2)%corners(:1) = [tenon_at(sorted)]
-    call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_is_sorted), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_is_sorted_1
 
   ! Adds up the values in each bin. Values: e_rot.
@@ -1675,7 +1675,7 @@ contains
         args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
         args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_1
 
   ! Adds up the values in each bin. Values: e_rot.
@@ -1700,7 +1700,7 @@ contains
         args(2)%corners(:2) = [tenon_at(starts(1)), tenon_at(starts(args(2)%extents(1)))]
     if (tenon_describe(args(3), 2, tenon_write, tenon_f64, 8, shape(sums, c_int64_t))) &
         args(3)%corners(:2) = [tenon_at(sums(1)), tenon_at(sums(args(3)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sum_bins), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sum_bins_2
 
   ! Adds up the values. Values: e_rot.
@@ -1721,7 +1721,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
         args(2)%corners(:1) = [tenon_at(sum)]
-    call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sum), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_sum_1
 
   ! Finds the least value. Values: e_rot.
@@ -1742,7 +1742,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
         args(2)%corners(:1) = [tenon_at(least)]
-    call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_minval), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_minval_1
 
   ! Finds the greatest value. Values: e_rot.
@@ -1763,7 +1763,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_f64, 8)) &
         args(2)%corners(:1) = [tenon_at(greatest)]
-    call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_maxval), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_maxval_1
 
   ! Finds the first position of the least value. Values: e_rot.
@@ -1784,7 +1784,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
         args(2)%corners(:1) = [tenon_at(position)]
-    call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_minloc), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_minloc_1
 
   ! Finds the first position of the greatest value. Values: e_rot.
@@ -1805,7 +1805,7 @@ contains
         args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
     if (tenon_describe(args(2), 1, tenon_result, tenon_i64, 8)) &
         args(2)%corners(:1) = [tenon_at(position)]
-    call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, tenon_key_at(2), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_maxloc_1
 
   ! Sorts in place; equal keys keep their order. Key: cell.
@@ -1830,7 +1830,7 @@ contains
         args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
     if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
         args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
-    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_5
 
   ! Writes a sorted copy; equal keys keep their order. Key: cell.
@@ -1869,7 +1869,7 @@ contains
     if (tenon_describe(args(6), 1, tenon_write, tenon_f64, 8, shape(q_out, c_int64_t), axis=1)) &
         args(6)%corners(:3) = [tenon_at(q_out(1, 1)), tenon_at(q_out(args(6)%extents(1), 1)), tenon_at(q_out(1, &
             args(6)%extents(2)))]
-    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_sort_into), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_sort_6
 
   ! Sorts the keys, and moves the elements with them.
@@ -2130,7 +2130,7 @@ contains
         args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
     if (tenon_describe(args(4), 1, tenon_write, tenon_i32, 4, shape(order, c_int64_t))) &
         args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_5
 
   ! Finds the order that would sort the input. Key: cell.
@@ -2159,7 +2159,7 @@ contains
         args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
     if (tenon_describe(args(4), 1, tenon_write, tenon_i64, 8, shape(order, c_int64_t))) &
         args(4)%corners(:2) = [tenon_at(order(1)), tenon_at(order(args(4)%extents(1)))]
-    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_order), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_order_6
 
   ! Sorts, and finds where each bin starts. Key: cell.
@@ -2204,7 +2204,7 @@ contains
       if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) &
           args(7)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_9
 
   ! Sorts, and finds where each bin starts. Key: cell.
@@ -2246,7 +2246,7 @@ contains
     end if
     if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) &
         args(7)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_10
 
   ! Sorts, and finds where each bin starts. Key: cell.
@@ -2291,7 +2291,7 @@ contains
       if (tenon_describe(args(7), 4, tenon_result, tenon_i32, 4)) &
           args(7)%corners(:1) = [tenon_at(kept)]
     end if
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_11
 
   ! Sorts, and finds where each bin starts. Key: cell.
@@ -2333,7 +2333,7 @@ contains
     end if
     if (tenon_describe(args(7), 4, tenon_result, tenon_i64, 8)) &
         args(7)%corners(:1) = [tenon_at(kept)]
-    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3), args, ctx, stat, errmsg)
+    call tenon_invoke(c_funloc(tenon_op_bin), tenon_signature, tenon_key_at(3_c_int), args, ctx, stat, errmsg)
   end subroutine tenon_bin_12
 
   ! Reorders in place: a = a(order).

@@ -38,7 +38,7 @@ contains
   end subroutine test_spec
 
   subroutine check_sort_1(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     logical(c_bool), pointer :: p1(:)
@@ -69,7 +69,7 @@ contains
   end subroutine check_sort_1
 
   subroutine check_sort_2(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     logical(tenon_bool32), pointer :: p1(:)
@@ -100,7 +100,7 @@ contains
   end subroutine check_sort_2
 
   subroutine check_sort_3(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     integer(c_int8_t), pointer :: p1(:)
@@ -131,7 +131,7 @@ contains
   end subroutine check_sort_3
 
   subroutine check_sort_4(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     integer(c_int16_t), pointer :: p1(:)
@@ -162,7 +162,7 @@ contains
   end subroutine check_sort_4
 
   subroutine check_sort_5(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     integer(c_int32_t), pointer :: p1(:)
@@ -193,7 +193,7 @@ contains
   end subroutine check_sort_5
 
   subroutine check_sort_6(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     integer(c_int64_t), pointer :: p1(:)
@@ -224,7 +224,7 @@ contains
   end subroutine check_sort_6
 
   subroutine check_sort_7(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     real(c_float), pointer :: p1(:)
@@ -255,7 +255,7 @@ contains
   end subroutine check_sort_7
 
   subroutine check_sort_8(trial)
-    use tenon, only: tenon_sort_under_test => tenon_sort
+    use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
     type(tenon_trial), intent(inout) :: trial
     integer(c_int64_t) :: n
     real(c_double), pointer :: p1(:)

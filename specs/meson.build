@@ -6,6 +6,11 @@ foreach path : found.stdout().strip().split('\n') + get_option('specs')
   path = meson.global_source_root() / fs.expanduser(path)
   stem = fs.stem(path)
   assert(fs.is_file(path), 'There is no spec at ' + path)
+  assert(stem not in test_specs, 'A spec of the tests is called @0@; rename yours, or use -Dtests=disabled'.format(stem))
+  assert(
+    stem not in ['c', 'dl', 'gfortran', 'gomp', 'm', 'quadmath', 'rt'],
+    'The library of @0@ would hide the system\'s lib@1@; rename the spec'.format(path, stem),
+  )
   assert(
     fs.is_samepath(spec_paths.get(stem, path), path),
     'Two specs are called @0@: @1@ and @2@'.format(stem, spec_paths.get(stem, ''), path),

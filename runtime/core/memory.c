@@ -37,8 +37,13 @@ tenon_status tenon_free(void *memory) {
   tenon_call call = tenon_bare_call(NULL, &request);
   if (!memory)
     return TENON_OK;
-  if (tenon_has_gpu() && tenon_device_locate(&call, memory, &call.device) == TENON_DEVICE)
+  const tenon_place place =
+      tenon_has_gpu() ? tenon_device_locate(&call, memory, &call.device) : TENON_HOST;
+  if (place == TENON_DEVICE)
     tenon_device_free(TENON_DEVICE, memory);
+  else if (place != TENON_HOST)
+    tenon_refuse(&call, TENON_ERROR_ARGUMENT,
+                 "this memory is managed or pinned, so it is not from tenon_allocate");
   else if (call.status == TENON_OK)
     free(memory);
   return call.status;

@@ -23,3 +23,10 @@ refuses "tenon_permute: index 5 at position 2 is out of range" ./stops
 "${CC:-cc}" "$source_dir/examples/coo_to_csr.c" -o csr "${sample[@]}"
 prints "tenon: tenon_sort_by_key_i64_f64 engine=cpu path=records n=50000 scratch=" env TENON_TRACE=1 ./csr
 refuses "TENON_ENGINE is 'gpy'" env TENON_ENGINE=gpy ./csr
+
+# Many codes widen the default kinds, and must then compile the modules themselves.
+sources=$(pkg-config --variable=fortran_sources tenon)
+read -ra libs <<<"$(pkg-config --libs sample)"
+"${FC:-gfortran}" -fdefault-integer-8 -fdefault-real-8 -fcheck=all "$sources"/{tenon_glue,tenon_runtime,tenon,sample}.F90 \
+  "$source_dir/examples/dsmc_step.F90" -o wide "${libs[@]}"
+prints "particles inside" ./wide

@@ -139,7 +139,7 @@ local function specific_view(procedure, count, model)
     checkers = checkers(procedure),
     run = procedure.run,
     signature = c_string(("%s(%s)"):format(procedure.generic, table.concat(names_of(), ","))),
-    key = procedure.key and ("tenon_key_at(%d)"):format(model.key_index[procedure.key]) or "c_null_ptr",
+    key = procedure.key and ("tenon_key_at(%d_c_int)"):format(model.key_index[procedure.key]) or "c_null_ptr",
   }
 end
 

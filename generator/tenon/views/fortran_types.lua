@@ -76,13 +76,13 @@ function fortran_types.checker(record)
   return (fortran_types.alias(record):gsub("^tenon_t_", "tenon_check_"))
 end
 
---- The module and name under which a program finds the type.
+--- The module and name under which generated code finds the type.
 ---@param record tenon.Record
----@param own_module string
+---@param stem string
 ---@return table
-function fortran_types.import(record, own_module)
+function fortran_types.import(record, stem)
   return {
-    module = record.extern.module or own_module,
+    module = record.extern.module or ("tenon_types_" .. stem),
     name = record.extern.fortran or record.name,
     alias = fortran_types.alias(record),
   }
@@ -93,7 +93,7 @@ end
 function fortran_types.view(model)
   local view = { externs = {}, defined = {}, imports = {}, checked = {} }
   for _, record in ipairs(model.structs) do
-    local import = fortran_types.import(record, "tenon_types_" .. model.stem)
+    local import = fortran_types.import(record, model.stem)
     table.insert(view.imports, import)
     if record.extern.module then
       table.insert(view.externs, import)
