@@ -11,7 +11,8 @@ git -C tenon -c user.name=test -c user.email=test@localhost commit --quiet -m Te
 
 copy_example projects/subproject
 sed -i "s|^url = .*|url = file://$work/tenon|" project/subprojects/tenon.wrap
-meson setup project/build project -Dtenon:cuda=disabled -Dtenon:default_library=shared >setup.log || fail "$(cat setup.log)"
+meson setup project/build project -Dtenon:cuda=disabled -Dtenon:default_library=shared \
+  -Dpkgconfig.relocatable=true >setup.log || fail "$(cat setup.log)"
 builds_and_follows_spec ninja -C project/build
 
 # So do a template and the generator.
