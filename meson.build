@@ -13,7 +13,6 @@ project(
     'cpp_std=c++17',
     'cuda_std=c++17',
     'fortran_std=f2018',
-    'libdir=lib',
     'pkgconfig.relocatable=true',
   ],
 )

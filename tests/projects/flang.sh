@@ -5,6 +5,9 @@ keep=${3:+$(realpath "$3")}
 # shellcheck source=tests/projects/common.sh
 source "$(dirname "$0")/common.sh"
 command -v flang-22 >/dev/null || exit 77
+# This is the system's flang, so it links with the system's C compiler, not an environment's.
+export CC=/usr/bin/cc
+unset CFLAGS FFLAGS LDFLAGS CMAKE_ARGS
 install_tenon "$build_dir"
 sources=$(pkg-config --variable=fortran_sources tenon)
 read -ra libs <<<"$(pkg-config --libs sample)"
