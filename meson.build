@@ -13,6 +13,7 @@ project(
     'cpp_std=c++17',
     'cuda_std=c++17',
     'fortran_std=f2018',
+    'libdir=lib', # conda's pkg-config misreads files under Debian's deeper default
     'pkgconfig.relocatable=true',
   ],
 )

@@ -27,7 +27,9 @@ endforeach
 
 fortran_dir = get_option('datadir') / 'tenon/fortran'
 module_dir = get_option('libdir') / 'tenon/modules'
-shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath,${libdir}']
+# Named outright: in a subproject, Meson's own default may be the parent's libdir and not this one.
+library_dir = get_option('libdir')
+shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath,${prefix}' / library_dir]
 spec_deps = {}
 installed_libraries = []
 
@@ -80,6 +82,7 @@ foreach stem, path : spec_paths + test_specs
     link_language: link_language,
     build_by_default: is_installed,
     install: is_installed,
+    install_dir: library_dir,
     install_rpath: '$ORIGIN',
   )
   spec_dep = declare_dependency(
@@ -113,8 +116,9 @@ foreach stem, path : spec_paths + test_specs
       name: stem,
       description: 'Sorts, bins, filters and reductions from ' + fs.name(path),
       subdirs: 'tenon',
+      install_dir: library_dir / 'pkgconfig',
       requires: is_builtin ? [] : ['tenon = ' + meson.project_version()],
-      libraries: ['-L${libdir}', '-l' + stem] + (is_builtin ? shared_link_args + system_link_args : []),
+      libraries: ['-L${prefix}' / library_dir, '-l' + stem] + (is_builtin ? shared_link_args + system_link_args : []),
       extra_cflags: is_builtin and has_fortran ? ['-I${prefix}' / module_dir] : [],
       variables: {'fortran_sources': '${prefix}' / fortran_dir, 'generator': '${prefix}' / get_option('bindir') / 'tenon'},
     )
