@@ -8,8 +8,9 @@
 //   select_by_value, _by_position   drops elements, and closes the gaps
 //   run_crew(...)                   a program of several phases: each, find_fault, any, sums, sync
 //
-// None does anything while the call is being planned, or after a check has failed. For one size
-// on one machine, each adds in the same order on every run.
+// None does anything while the call is being planned. Only for_each, tabulate and run_crew may
+// follow a check, since they do nothing once one has failed. For one size on one machine, each
+// primitive adds in the same order on every run.
 #pragma once
 
 #ifdef __CUDACC__
