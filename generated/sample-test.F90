@@ -10,7 +10,7 @@ module tenon_test_sample
   use tenon_types_sample, only: tenon_t_part => part
   implicit none
   private
-  public :: test_spec
+  public :: tenon_check_spec
 
   interface
     type(c_ptr) function tenon_selftest_of_spec() bind(C, name="tenon_selftest_of_spec")
@@ -20,7 +20,7 @@ module tenon_test_sample
 
 contains
 
-  subroutine test_spec()
+  subroutine tenon_check_spec()
     type(tenon_trial) :: trial
 
 #ifdef _CUDA
@@ -34,7 +34,7 @@ contains
     call check_sort_2(trial)
     call check_sort_3(trial)
     call tenon_selftest_end(trial)
-  end subroutine test_spec
+  end subroutine tenon_check_spec
 
   subroutine check_layout_1(trial)
     type(tenon_trial), intent(inout) :: trial
@@ -173,8 +173,9 @@ contains
 end module tenon_test_sample
 
 program tenon_test_program
-  use tenon_test_sample, only: test_spec
+  use sample, only: ! Meson orders its build by the last module of each file
+  use tenon_test_sample, only: tenon_check_spec
   implicit none
 
-  call test_spec()
+  call tenon_check_spec()
 end program tenon_test_program

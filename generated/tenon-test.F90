@@ -8,7 +8,7 @@ module tenon_test_tenon
   use tenon_selftest
   implicit none
   private
-  public :: test_spec
+  public :: tenon_check_spec
 
   interface
     type(c_ptr) function tenon_selftest_of_spec() bind(C, name="tenon_selftest_of_spec")
@@ -18,7 +18,7 @@ module tenon_test_tenon
 
 contains
 
-  subroutine test_spec()
+  subroutine tenon_check_spec()
     type(tenon_trial) :: trial
 
 #ifdef _CUDA
@@ -35,7 +35,7 @@ contains
     call check_sort_7(trial)
     call check_sort_8(trial)
     call tenon_selftest_end(trial)
-  end subroutine test_spec
+  end subroutine tenon_check_spec
 
   subroutine check_sort_1(trial)
     use tenon_calls_tenon, only: tenon_sort_under_test => tenon_sort
@@ -287,8 +287,9 @@ contains
 end module tenon_test_tenon
 
 program tenon_test_program
-  use tenon_test_tenon, only: test_spec
+  use tenon, only: ! Meson orders its build by the last module of each file
+  use tenon_test_tenon, only: tenon_check_spec
   implicit none
 
-  call test_spec()
+  call tenon_check_spec()
 end program tenon_test_program
