@@ -5,6 +5,7 @@ runtime_sources = files(
   'core/error.c',
   'core/fortran.c',
   'core/memory.c',
+  'core/paths.c',
   'core/placement.c',
   'core/run.c',
   'core/views.c',
@@ -30,7 +31,7 @@ foreach name : ['filter', 'indices', 'keys', 'reduce', 'scan', 'segments']
 endforeach
 
 if has_cuda
-  runtime_sources += files('gpu/bundle.cu', 'gpu/device.c', 'gpu/move.cu', 'gpu/radix.cu', 'gpu/resident_sort.cu', 'gpu/small_sort.cu')
+  subdir('gpu')
 else
   runtime_sources += files('cpu/no_device.c')
 endif

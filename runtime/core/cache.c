@@ -40,6 +40,7 @@ static void release(tenon_cache *cache, tenon_block *block) {
 void tenon_cache_trim(tenon_cache *cache) {
   release(cache, &cache->host);
   release(cache, &cache->device);
+  cache->host.denied = cache->device.denied = 0;
 }
 
 void tenon_cache_destroy(tenon_cache *cache) {
@@ -74,6 +75,10 @@ static bool retire(tenon_call *call, tenon_block *block) {
   return true;
 }
 
+static tenon_block *block_of(const tenon_call *call) {
+  return call->on_gpu ? &call->ctx->cache.device : &call->ctx->cache.host;
+}
+
 static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wanted) {
   tenon_cache *cache = &call->ctx->cache;
   if (block->captured && !retire(call, block))
@@ -81,29 +86,45 @@ static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wante
   release(cache, block);
   if (need > room(cache))
     tenon_cache_trim(cache);
-  if (need > room(cache)) {
-    tenon_refuse(call, TENON_ERROR_MEMORY,
-                 "needs %zu bytes of scratch, and the context's limit of %zu leaves %zu", need,
-                 cache->limit, room(cache));
+  if (need > room(cache))
     return;
-  }
   size_t size = wanted < room(cache) ? wanted : room(cache);
   block->data = allocate(call, size);
   if (!block->data && size > need)
     block->data = allocate(call, size = need);
   if (!block->data) {
-    tenon_refuse(call, TENON_ERROR_MEMORY, "out of %s memory for %zu bytes of scratch",
-                 call->on_gpu ? "device" : "host", need);
+    block->denied = need;
     return;
   }
   block->size = size;
   cache->allocations++;
 }
 
-void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
-  tenon_cache *cache = &call->ctx->cache;
-  tenon_block *block = call->on_gpu ? &cache->device : &cache->host;
+bool tenon_cache_lacks(const tenon_call *call, size_t bytes) {
+  const tenon_block *block = block_of(call);
+  const size_t limit = call->ctx->cache.limit;
+  /* A count that shrinks a little must not ask again on every call. */
+  const size_t doubtful = block->denied - block->denied / HEADROOM_DIVISOR;
+  return bytes > block->size && ((limit && bytes > limit) || (block->denied && bytes >= doubtful));
+}
+
+bool tenon_cache_try(tenon_call *call, size_t bytes, bool headroom) {
+  tenon_block *block = block_of(call);
   if (bytes > block->size)
     grow(call, block, bytes, bytes + (headroom ? bytes / HEADROOM_DIVISOR : 0));
   call->scratch = block->data;
+  return bytes <= block->size;
+}
+
+void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
+  const tenon_cache *cache = &call->ctx->cache;
+  if (tenon_cache_try(call, bytes, headroom))
+    return;
+  if (bytes > room(cache))
+    tenon_refuse(call, TENON_ERROR_MEMORY,
+                 "needs %zu bytes of scratch, and the context's limit of %zu leaves %zu", bytes,
+                 cache->limit, room(cache));
+  else
+    tenon_refuse(call, TENON_ERROR_MEMORY, "out of %s memory for %zu bytes of scratch",
+                 call->on_gpu ? "device" : "host", bytes);
 }

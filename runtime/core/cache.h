@@ -7,6 +7,7 @@
 typedef struct tenon_block {
   char *data;
   size_t size;
+  size_t denied; /* the latest size that the system refused; 0: none since the last trim */
   bool captured; /* a graph may use it at any time */
   struct tenon_block *next;
 } tenon_block;
@@ -21,6 +22,10 @@ typedef struct tenon_cache {
 
 /* Points the call's scratch at `bytes` or more of its engine's memory, or fails the call. */
 void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom);
+/* The same, but a lack of memory only returns false. */
+bool tenon_cache_try(tenon_call *call, size_t bytes, bool headroom);
+/* Whether so much is past the limit, or near a size that the system has refused. */
+bool tenon_cache_lacks(const tenon_call *call, size_t bytes);
 size_t tenon_cache_held(const tenon_cache *cache);
 void tenon_cache_trim(tenon_cache *cache);
 void tenon_cache_destroy(tenon_cache *cache);

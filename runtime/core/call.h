@@ -6,6 +6,7 @@
 #ifndef TENON_CALL_H
 #define TENON_CALL_H
 
+#include "core/paths.h"
 #include "tenon_glue.h"
 
 #ifdef __CUDACC__
@@ -70,7 +71,9 @@ struct tenon_call {
   tenon_status status;
   bool live;
   bool on_gpu;
-  bool waits; /* it returns only when its work is done, so it may also wait on the way */
+  bool waits;  /* it returns only when its work is done, so it may also wait on the way */
+  bool frugal; /* memory is short, so steps give up speed for less scratch */
+  tenon_path forced_path;
   int device;
   int multiprocessors;
   void *stream;

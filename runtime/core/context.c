@@ -25,8 +25,9 @@ tenon_status tenon_context_init(tenon_context *ctx) {
   const char *trace = getenv("TENON_TRACE");
   const char *engine = getenv("TENON_ENGINE");
   *ctx = (tenon_context){.device = -1, .tracing = trace && *trace && strcmp(trace, "0") != 0};
-  if (!engine || !*engine)
-    return TENON_OK;
+  const tenon_status status = tenon_read_path(&ctx->forced_path);
+  if (status != TENON_OK || !engine || !*engine)
+    return status;
   for (; ctx->engine <= TENON_ENGINE_DEVICE; ctx->engine++)
     if (strcasecmp(engine, names[ctx->engine]) == 0)
       return TENON_OK;
@@ -38,6 +39,7 @@ tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request) {
   return (tenon_call){.ctx = ctx,
                       .request = request,
                       .live = true,
+                      .forced_path = ctx ? ctx->forced_path : TENON_PATH_AUTO,
                       .device = ctx ? ctx->device : -1,
                       .stream = ctx ? ctx->stream : NULL};
 }

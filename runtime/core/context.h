@@ -8,6 +8,7 @@ struct tenon_context {
   bool plain;
   bool tracing;
   tenon_engine engine;
+  tenon_path forced_path;
   int device; /* -1 until a call uses a GPU */
 
   bool has_stream;
@@ -21,7 +22,7 @@ struct tenon_context {
   tenon_engine latest_engine;
 };
 
-/* Reads TENON_ENGINE and TENON_TRACE. */
+/* Reads TENON_ENGINE, TENON_PATH and TENON_TRACE. */
 tenon_status tenon_context_init(tenon_context *ctx);
 
 /* Ties a cached context to the call's GPU, and allocates its control block and report. */

@@ -59,20 +59,45 @@ static bool check_capture(tenon_call *call) {
   return true;
 }
 
-/* Gives the call its scratch, control block and report. `local` serves a call on the CPU. */
-static void provide(tenon_call *call, plain_state *local) {
+static void plan(tenon_call *call, const tenon_placement *placement, bool frugal) {
+  call->live = false;
+  call->frugal = frugal;
+  call->scratch = NULL;
+  call->scratch_need = 0;
+  run_operation(call, placement);
+  call->live = call->status == TENON_OK;
+}
+
+static bool keeps_state_in_scratch(const tenon_call *call) {
+  return call->on_gpu && call->ctx->plain && call->needs_control;
+}
+
+static size_t total_need(const tenon_call *call) {
+  return call->scratch_need + (keeps_state_in_scratch(call) ? sizeof(plain_state) : 0);
+}
+
+static void take_scratch(tenon_call *call, const tenon_placement *placement) {
   tenon_context *ctx = call->ctx;
-  const bool state_in_scratch = call->on_gpu && ctx->plain && call->needs_control;
-  const size_t need = call->scratch_need;
-  if (need > ctx->cache.largest_need)
-    ctx->cache.largest_need = need;
+  if (!call->frugal && !tenon_cache_try(call, total_need(call), !ctx->plain))
+    plan(call, placement, true);
+  if (call->scratch_need > ctx->cache.largest_need)
+    ctx->cache.largest_need = call->scratch_need;
+  if (call->live)
+    tenon_cache_provide(call, total_need(call), !ctx->plain);
+}
+
+/* Gives the call its scratch, control block and report. `local` serves a call on the CPU. */
+static void provide(tenon_call *call, const tenon_placement *placement, plain_state *local) {
+  tenon_context *ctx = call->ctx;
   if (call->on_gpu)
     tenon_context_attach(call);
   if (call->live)
-    tenon_cache_provide(call, need + (state_in_scratch ? sizeof *local : 0), !ctx->plain);
+    take_scratch(call, placement);
   if (!call->live)
     return;
-  plain_state *state = state_in_scratch ? (plain_state *)(call->scratch + need) : local;
+  const bool state_in_scratch = keeps_state_in_scratch(call);
+  plain_state *state =
+      state_in_scratch ? (plain_state *)(call->scratch + call->scratch_need) : local;
   const bool attached = call->on_gpu && !ctx->plain;
   call->control = attached ? ctx->control : &state->control;
   call->report = attached ? ctx->report : &state->report;
@@ -126,14 +151,14 @@ static void run_to_completion(tenon_call *call, const tenon_placement *placement
 
 static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
   tenon_context *ctx = call->ctx;
-  call->live = false;
   call->waits = !ctx->has_stream || placement->touches_host;
-  run_operation(call, placement);
+  plan(call, placement, call->forced_path == TENON_PATH_LOW_MEMORY);
+  if (call->live && tenon_cache_lacks(call, total_need(call)))
+    plan(call, placement, true);
   const bool capturing = placement->uses_cuda && check_capture(call);
-  call->live = call->status == TENON_OK;
   plain_state local = {0};
   if (call->live)
-    provide(call, &local);
+    provide(call, placement, &local);
   if (!call->live)
     return;
   ctx->latest_engine = call->on_gpu ? TENON_ENGINE_GPU : TENON_ENGINE_CPU;
