@@ -18,7 +18,7 @@ local function migrate(count)
     args = {
       { "a", "subject", "update", length = "capacity" },
       { "n", count, "result" },
-      { "destination", "int32", "read", length = "n ? *n : 0" },
+      { "destination", "int32", "read", length = "capacity" },
       COMM,
       { "needed", count, "result", optional = true },
     },
