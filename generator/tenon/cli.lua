@@ -9,13 +9,14 @@ local util = require("tenon.util")
 local cli = {}
 
 local HELP = [[
-Usage: tenon SPEC -o DIR [-D NAME=VALUE]... [--depfile FILE] [--check]
+Usage: tenon SPEC -o DIR [-D NAME=VALUE]... [--mpi] [--depfile FILE] [--check]
        tenon SPEC --describe [-D NAME=VALUE]...
 
 Writes the C, CUDA and Fortran sources for the types in SPEC, and a test program.
 
   -o DIR          where the files go
   -D NAME=VALUE   set an option that the spec reads
+  --mpi           also write STEM_mpi, the calls across MPI ranks
   --depfile FILE  also write a Make rule that names every file that was read
   --check         write nothing; exit with 1 unless the files in DIR are current
   --describe      write nothing; print the layouts, with padding, and the procedures
@@ -30,7 +31,7 @@ Writes the C, CUDA and Fortran sources for the types in SPEC, and a test program
 ---@field settings table<string, string>
 ---@field flags table<string, boolean>
 
-local FLAGS = util.set("--check --describe --version --help -h")
+local FLAGS = util.set("--check --describe --mpi --version --help -h")
 local VALUED = util.set("-o -D --depfile")
 
 ---@param words string[]
@@ -86,7 +87,7 @@ end
 local function generate(command, root)
   local diagnostics = Diagnostics.new()
   local spec = load_spec(assert(command.spec), command.settings, diagnostics)
-  local model = model_of.build(spec, diagnostics)
+  local model = model_of.build(spec, diagnostics, command.flags["--mpi"])
   if not model then
     io.stderr:write(diagnostics:report())
     return 1

@@ -12,6 +12,7 @@ local util = require("tenon.util")
 ---@field keys tenon.Key[] keys and quantities that have procedures
 ---@field key_index table<tenon.Key, integer> from 0
 ---@field procedures tenon.Procedure[]
+---@field collectives tenon.Procedure[]? those of STEM_mpi, if it is wanted
 ---@field keys_function string leads Fortran to the keys; its name changes whenever they do
 
 local model = {}
@@ -30,8 +31,9 @@ end
 
 ---@param spec tenon.Spec
 ---@param diagnostics tenon.Diagnostics
+---@param with_mpi boolean?
 ---@return tenon.Model? model nil if the spec has a mistake
-function model.build(spec, diagnostics)
+function model.build(spec, diagnostics, with_mpi)
   local builtin = spec.has_scalars and spec.stem == "tenon"
   local problem = not builtin and names.unusable_for_stem(spec.stem)
   if problem and spec.source.lines[1] then
@@ -46,7 +48,8 @@ function model.build(spec, diagnostics)
     )
   end
   local records = types.check(spec, diagnostics)
-  local list = procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, diagnostics)
+  local list, collectives =
+    procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, diagnostics, with_mpi)
   if #diagnostics.mistakes == 0 and #records == 0 and not builtin then
     diagnostics:error({ source = spec.source }, "the spec declares no struct and no arrays")
   end
@@ -73,6 +76,7 @@ function model.build(spec, diagnostics)
     keys = keys,
     key_index = key_index,
     procedures = list,
+    collectives = with_mpi and not builtin and collectives or nil,
     keys_function = ("tenon_keys_%s_%s"):format(spec.stem, util.fingerprint(table.concat(facts, "\n"))),
   }
 end

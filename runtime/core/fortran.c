@@ -1,4 +1,6 @@
 /* Turns Fortran's arrays, known by the addresses of their corners, into the runtime's views. */
+#include "core/fortran.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,7 +10,7 @@
 enum { MAX_RANK = 5 };
 
 /* Mirrors type tenon_argument in tenon_glue.F90. */
-typedef struct fortran_array {
+typedef struct tenon_fortran_array {
   int32_t slot, access, type;
   int32_t rank;
   int32_t axis; /* which dimension counts the elements, from 1 */
@@ -60,6 +62,10 @@ static bool convert(tenon_call *call, const fortran_array *a, tenon_array *view)
   return true;
 }
 
+bool tenon_view_from_fortran(tenon_call *call, const fortran_array *given, int index) {
+  return convert(call, &given[index], &call->arrays[index]);
+}
+
 tenon_status tenon_run_fortran(tenon_context *ctx, tenon_operation *operation,
                                const char *signature, const tenon_key *key, int32_t count,
                                const fortran_array *given) {
@@ -68,7 +74,7 @@ tenon_status tenon_run_fortran(tenon_context *ctx, tenon_operation *operation,
   tenon_call call = tenon_bare_call(NULL, &request);
   call.arrays = views;
   for (int i = 0; i < count; i++)
-    if (!convert(&call, &given[i], &views[i]))
+    if (!tenon_view_from_fortran(&call, given, i))
       return call.status;
   return tenon_run(ctx, &request);
 }

@@ -15,7 +15,7 @@ module tenon_runtime
   ! tenon_runtime.h explains these.
   integer, parameter, public :: tenon_ok = 0, tenon_error_argument = 1, tenon_error_data = 2, tenon_error_memory = 3
   integer, parameter, public :: tenon_error_engine = 4, tenon_error_cuda = 5, tenon_error_pending = 6
-  integer, parameter, public :: tenon_error_capture = 7, tenon_error_layout = 8
+  integer, parameter, public :: tenon_error_capture = 7, tenon_error_layout = 8, tenon_error_capacity = 9, tenon_error_mpi = 10
   integer, parameter, public :: tenon_engine_auto = 0, tenon_engine_cpu = 1, tenon_engine_gpu = 2, tenon_engine_device = 3
 
   type, bind(C), public :: tenon_stats

@@ -49,7 +49,9 @@ typedef enum tenon_status {
   TENON_ERROR_CUDA = 5,     /* CUDA failed during the call */
   TENON_ERROR_PENDING = 6,  /* the caller left a CUDA error pending; it still is */
   TENON_ERROR_CAPTURE = 7,  /* the call would allocate or wait while a graph is captured */
-  TENON_ERROR_LAYOUT = 8    /* a Fortran type is not laid out as its spec says */
+  TENON_ERROR_LAYOUT = 8,   /* a Fortran type is not laid out as its spec says */
+  TENON_ERROR_CAPACITY = 9, /* an MPI rank has no room for the records that are sent to it */
+  TENON_ERROR_MPI = 10      /* MPI is not running, or failed during the call */
 } tenon_status;
 
 typedef enum tenon_engine {

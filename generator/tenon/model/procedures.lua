@@ -1,4 +1,5 @@
 -- Crosses the table of operations with a spec's types, and names what comes out.
+local collectives = require("tenon.collectives")
 local names = require("tenon.model.names")
 local operations = require("tenon.operations")
 local scalars = require("tenon.scalars")
@@ -252,9 +253,12 @@ end
 ---@param spec tenon.Spec
 ---@param records tenon.Record[]
 ---@param diagnostics tenon.Diagnostics
----@return tenon.Procedure[]
-function procedures.derive(spec, records, diagnostics)
-  local list, keys = {}, 0
+---@param with_mpi boolean?
+---@return tenon.Procedure[] list
+---@return tenon.Procedure[] collective those of STEM_mpi, which are not in `list`
+function procedures.derive(spec, records, diagnostics, with_mpi)
+  local rows = util.extend(util.extend({}, operations), with_mpi and collectives or {})
+  local list, collective, keys = {}, {}, 0
   for _, record in ipairs(records) do
     keys = keys + #record.keys + #record.quantities
     if keys > MOST_KEYS then
@@ -262,14 +266,14 @@ function procedures.derive(spec, records, diagnostics)
       break
     end
     local sound = not record.imported and #record.members > 0 and (record.kind == "struct" or #record.members <= 64)
-    for _, operation in ipairs(sound and operations or {}) do
+    for _, operation in ipairs(sound and rows or {}) do
       for _, key in ipairs(occasions(operation, record)) do
-        util.extend(list, instances(spec.stem, operation, record, key or nil))
+        util.extend(operation.collective and collective or list, instances(spec.stem, operation, record, key or nil))
       end
     end
   end
-  check_names(list, records, spec.stem, diagnostics)
-  return spec.has_scalars and util.extend(for_scalars(), list) or list
+  check_names(util.extend(util.extend({}, list), collective), records, spec.stem, diagnostics)
+  return spec.has_scalars and util.extend(for_scalars(), list) or list, collective
 end
 
 return procedures

@@ -197,7 +197,8 @@ function fortran.view(model)
   end
   return {
     stem = model.stem,
-    builtin = model.builtin,
+    base = model.builtin and "tenon_runtime" or "tenon",
+    glue = "tenon_glue",
     types = fortran_types.view(model),
     has_keys = #model.keys > 0,
     keys_function = model.keys_function,
