@@ -20,7 +20,7 @@ void *tenon_host_allocate(size_t bytes) {
 }
 
 size_t tenon_cache_held(const tenon_cache *cache) {
-  size_t held = cache->host.size;
+  size_t held = cache->host.size + cache->pinned.size;
   for (const tenon_block *block = &cache->device; block; block = block->next)
     held += block->size;
   return held;
@@ -32,7 +32,7 @@ static void release(tenon_cache *cache, tenon_block *block) {
   if (block == &cache->host)
     free(block->data);
   else
-    tenon_device_free(TENON_DEVICE, block->data);
+    tenon_device_free(block == &cache->pinned ? TENON_PINNED : TENON_DEVICE, block->data);
   block->data = NULL;
   block->size = 0;
 }
@@ -40,6 +40,7 @@ static void release(tenon_cache *cache, tenon_block *block) {
 void tenon_cache_trim(tenon_cache *cache) {
   release(cache, &cache->host);
   release(cache, &cache->device);
+  release(cache, &cache->pinned);
   cache->host.denied = cache->device.denied = 0;
 }
 
@@ -61,9 +62,11 @@ static size_t room(const tenon_cache *cache) {
   return held < cache->limit ? cache->limit - held : 0;
 }
 
-static char *allocate(tenon_call *call, size_t bytes) {
-  return call->on_gpu ? tenon_device_allocate(call, TENON_DEVICE, bytes)
-                      : tenon_host_allocate(bytes);
+static char *allocate(tenon_call *call, const tenon_block *block, size_t bytes) {
+  const tenon_cache *cache = &call->ctx->cache;
+  if (block == &cache->host)
+    return tenon_host_allocate(bytes);
+  return tenon_device_allocate(call, block == &cache->pinned ? TENON_PINNED : TENON_DEVICE, bytes);
 }
 
 static bool retire(tenon_call *call, tenon_block *block) {
@@ -84,14 +87,14 @@ static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wante
   if (block->captured && !retire(call, block))
     return;
   release(cache, block);
-  if (need > room(cache))
+  if (need > room(cache) && block != &cache->pinned)
     tenon_cache_trim(cache);
   if (need > room(cache))
     return;
   size_t size = wanted < room(cache) ? wanted : room(cache);
-  block->data = allocate(call, size);
+  block->data = allocate(call, block, size);
   if (!block->data && size > need)
-    block->data = allocate(call, size = need);
+    block->data = allocate(call, block, size = need);
   if (!block->data) {
     block->denied = need;
     return;
@@ -116,15 +119,33 @@ bool tenon_cache_try(tenon_call *call, size_t bytes, bool headroom) {
   return bytes <= block->size;
 }
 
-void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
+static void refuse(tenon_call *call, const char *kind, size_t bytes) {
   const tenon_cache *cache = &call->ctx->cache;
-  if (tenon_cache_try(call, bytes, headroom))
-    return;
   if (bytes > room(cache))
     tenon_refuse(call, TENON_ERROR_MEMORY,
                  "needs %zu bytes of scratch, and the context's limit of %zu leaves %zu", bytes,
                  cache->limit, room(cache));
   else
-    tenon_refuse(call, TENON_ERROR_MEMORY, "out of %s memory for %zu bytes of scratch",
-                 call->on_gpu ? "device" : "host", bytes);
+    tenon_refuse(call, TENON_ERROR_MEMORY, "out of %s memory for %zu bytes of scratch", kind,
+                 bytes);
+}
+
+void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
+  if (!tenon_cache_try(call, bytes, headroom))
+    refuse(call, call->on_gpu ? "device" : "host", bytes);
+}
+
+void *tenon_cache_try_pinned(tenon_call *call, size_t bytes) {
+  tenon_block *block = &call->ctx->cache.pinned;
+  const size_t need = bytes ? bytes : 1;
+  if (need > block->size)
+    grow(call, block, need, need + (call->ctx->plain ? 0 : need / HEADROOM_DIVISOR));
+  return block->data;
+}
+
+void *tenon_cache_pinned(tenon_call *call, size_t bytes) {
+  void *memory = tenon_cache_try_pinned(call, bytes);
+  if (!memory)
+    refuse(call, "pinned", bytes);
+  return memory;
 }

@@ -15,6 +15,7 @@ typedef struct tenon_block {
 typedef struct tenon_cache {
   tenon_block host;
   tenon_block device; /* `next` lists outgrown blocks that graphs still use */
+  tenon_block pinned; /* for data on its way between host and device */
   size_t limit;       /* 0: none */
   size_t largest_need;
   int64_t allocations;
@@ -26,6 +27,11 @@ void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom);
 bool tenon_cache_try(tenon_call *call, size_t bytes, bool headroom);
 /* Whether so much is past the limit, or near a size that the system has refused. */
 bool tenon_cache_lacks(const tenon_call *call, size_t bytes);
+/* So much pinned memory, or null and a failed call. It leaves the scratch alone, so the live run
+ * may ask; but it moves earlier pinned memory, and staging a call's arrays overwrites that. */
+void *tenon_cache_pinned(tenon_call *call, size_t bytes);
+/* The same, but a lack of memory only returns null. */
+void *tenon_cache_try_pinned(tenon_call *call, size_t bytes);
 size_t tenon_cache_held(const tenon_cache *cache);
 void tenon_cache_trim(tenon_cache *cache);
 void tenon_cache_destroy(tenon_cache *cache);
