@@ -30,6 +30,8 @@ module_dir = get_option('libdir') / 'tenon/modules'
 # Named outright: in a subproject, Meson's own default may be the parent's libdir and not this one.
 library_dir = get_option('libdir')
 shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath,${prefix}' / library_dir]
+# A spec's formulas must round alike on both engines.
+unfused_args = ['--fmad=false', '-DTENON_UNFUSED']
 spec_deps = {}
 installed_libraries = []
 
@@ -77,8 +79,9 @@ foreach stem, path : spec_paths + test_specs
     include_directories: public_includes,
     dependencies: base,
     c_args: user_includes,
-    # The wrappers do no work, so optimising them only slows the build.
-    override_options: ['optimization=1'],
+    cuda_args: is_builtin ? [] : unfused_args,
+    # The built-in wrappers do no work, so optimising them only slows the build. Other specs have formulas.
+    override_options: is_builtin ? ['optimization=1'] : ['optimization=3'],
     link_language: link_language,
     build_by_default: is_installed,
     install: is_installed,
@@ -120,7 +123,12 @@ foreach stem, path : spec_paths + test_specs
       requires: is_builtin ? [] : ['tenon = ' + meson.project_version()],
       libraries: ['-L${prefix}' / library_dir, '-l' + stem] + (is_builtin ? shared_link_args + system_link_args : []),
       extra_cflags: is_builtin and has_fortran ? ['-I${prefix}' / module_dir] : [],
-      variables: {'fortran_sources': '${prefix}' / fortran_dir, 'generator': '${prefix}' / get_option('bindir') / 'tenon'},
+      variables: {
+        'fortran_sources': '${prefix}' / fortran_dir,
+        'generator': '${prefix}' / get_option('bindir') / 'tenon',
+        'has_cuda': has_cuda.to_string(),
+      },
+      unescaped_variables: {'cuda_flags': ' '.join(['-std=c++17'] + unfused_args)},
     )
     if has_fortran
       meson.add_install_script(files('../packaging/install-modules'), spec_library, module_dir)
