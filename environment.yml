@@ -12,4 +12,5 @@ dependencies:
   - make
   - meson >=1.8
   - ninja
+  - openmpi
   - pkg-config

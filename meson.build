@@ -61,6 +61,13 @@ if has_fortran
     add_project_arguments('-Wno-c-binding-type', language: 'fortran')
   endif
 endif
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
+# Tenon itself needs no Fortran bindings, but the programs that use it do.
+mpi_fortran = dependency('', required: false)
+if mpi.found() and has_fortran
+  mpi_fortran = dependency('mpi', language: 'fortran', required: false)
+endif
+
 # nvcc would otherwise link whatever holds CUDA code, and cannot link Fortran.
 link_language = has_fortran ? 'fortran' : 'cpp'
 
@@ -75,6 +82,9 @@ if builds_tests
   subdir('tests/specs')
 endif
 subdir('specs')
+if mpi.found()
+  subdir('runtime/mpi')
+endif
 subdir('packaging')
 if builds_tests
   subdir('tests')
@@ -85,6 +95,7 @@ summary(
   {
     'GPU engine': has_cuda ? ','.join(get_option('gpu_arch')) : 'no; calls run on the CPU',
     'Fortran': has_fortran,
+    'MPI': mpi.found(),
     'Specs': ', '.join(spec_paths.keys()),
   },
   bool_yn: true,

@@ -34,3 +34,22 @@ if fc.get_id() == 'gcc'
     endif
   endforeach
 endif
+
+foreach source : mpi_fortran.found() ? ['deal_records.c', 'dsmc_slabs.F90'] : []
+  program = executable(
+    fs.stem(source),
+    source,
+    dependencies: [mpi_deps['sample'], mpi_fortran],
+    link_language: 'fortran',
+    build_by_default: false,
+  )
+  foreach engine : ['cpu', 'gpu']
+    test(
+      'example ' + fs.stem(source) + ' ' + engine,
+      on_engine,
+      args: [engine, on_ranks.full_path(), '4', program],
+      suite: [engine, 'mpi'],
+      timeout: 120,
+    )
+  endforeach
+endforeach

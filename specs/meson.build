@@ -25,6 +25,7 @@ foreach setting : get_option('spec_options')
   spec_settings += {stem: spec_settings.get(stem, []) + ['-D', (':' + setting).replace(':' + stem + ':', '')]}
 endforeach
 
+header_dir = get_option('includedir') / 'tenon'
 fortran_dir = get_option('datadir') / 'tenon/fortran'
 module_dir = get_option('libdir') / 'tenon/modules'
 # Named outright: in a subproject, Meson's own default may be the parent's libdir and not this one.
@@ -34,20 +35,26 @@ shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath
 unfused_args = ['--fmad=false', '-DTENON_UNFUSED']
 spec_deps = {}
 installed_libraries = []
+mpi_sources = {}
 
 # test_specs are built like the rest, but not installed.
 foreach stem, path : spec_paths + test_specs
   is_builtin = stem == 'tenon'
   is_installed = stem in spec_paths
+  has_mpi = mpi.found() and not is_builtin
+  assert(
+    not (has_mpi and stem + '_mpi' in spec_paths),
+    'The MPI library of @0@ is called @0@_mpi, like another spec; rename that, or use -Dmpi=disabled'.format(stem),
+  )
   outputs = []
-  foreach suffix : generated_suffixes
+  foreach suffix : generated_suffixes + (has_mpi ? ['_mpi.h', '_mpi-c.c', '_mpi.F90'] : [])
     outputs += stem + suffix
   endforeach
 
   inputs = []
   if lua.found()
     # Not an input, which a subproject may not take from outside itself. The depfile names it.
-    command = generate + [path] + spec_settings.get(stem, [])
+    command = generate + [path] + spec_settings.get(stem, []) + (has_mpi ? ['--mpi'] : [])
   else
     assert(fs.is_file('../generated' / outputs[0]), 'Building @0@ needs Lua, 5.1 to 5.5'.format(path))
     command = ['cp', '@INPUT@', '@OUTDIR@']
@@ -62,7 +69,7 @@ foreach stem, path : spec_paths + test_specs
     command: command,
     depfile: stem + '.d',
     install: is_installed,
-    install_dir: [get_option('includedir') / 'tenon', false, false, fortran_dir, fortran_dir, fortran_dir],
+    install_dir: [header_dir, false, false, fortran_dir, fortran_dir, fortran_dir] + (has_mpi ? [header_dir, false, fortran_dir] : []),
   )
 
   # An extern type's header may lie beside its spec.
@@ -95,6 +102,9 @@ foreach stem, path : spec_paths + test_specs
     dependencies: base,
   )
   spec_deps += {stem: spec_dep}
+  if has_mpi
+    mpi_sources += {stem: {'header': sources[-3], 'sources': sources[-2], 'fortran': sources[-1], 'c_args': user_includes}}
+  endif
 
   if has_fortran
     program = executable(

@@ -83,3 +83,6 @@ foreach name : ['coexist', 'flang', 'installed', 'subproject']
 endforeach
 
 subdir('bench')
+if mpi.found()
+  subdir('mpi')
+endif

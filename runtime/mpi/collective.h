@@ -1,0 +1,42 @@
+/* One collective call in flight, on one rank.
+ *
+ * How much scratch a rank needs depends on what the others send, so the call is made of phases,
+ * each an ordinary operation. Between any two stretches of messages the ranks agree on whether all
+ * is well. A rank that fails skips to its next agreement, and none sends anything after that one.
+ */
+#ifndef TENON_COLLECTIVE_H
+#define TENON_COLLECTIVE_H
+
+#include "mpi/team.h"
+#include "tenon_mpi_glue.h"
+
+typedef struct tenon_collective {
+  tenon_call call; /* the caller's arguments, and this rank's status so far */
+  tenon_context *ctx;
+  tenon_team *team;
+  int comm_slot;
+  bool has_ended; /* every rank knows of a failure, or MPI itself failed */
+} tenon_collective;
+
+/* For a row's operation, whose call is the first member. */
+static inline tenon_collective *tenon_collective_of(tenon_call *call) {
+  return (tenon_collective *)call;
+}
+
+/* Finds the team of the communicator in this slot. Returns false if the call has ended. */
+bool tenon_join(tenon_collective *job, int comm_slot);
+
+/* Returns whether `call` is good on every rank, and otherwise fails it on all of them. */
+bool tenon_agree(tenon_collective *job, tenon_call *call);
+
+/* Fails and ends the call unless this code is MPI_SUCCESS. Returns whether it is. */
+bool tenon_mpi_ok(tenon_collective *job, tenon_call *call, int code);
+
+/* Runs an operation, unless this rank has failed. It sees the call's arguments, but only the first
+ * `n` records, with this access. It always waits, and is live even on a rank with no records. */
+void tenon_run_phase(tenon_collective *job, tenon_operation *operation, int64_t n,
+                     tenon_access access);
+/* For the operation of a phase. */
+tenon_collective *tenon_job_of_phase(const tenon_call *call);
+
+#endif

@@ -1,0 +1,142 @@
+#include "mpi/exchange.h"
+
+#include "core/views.h"
+#include "mpi/local.h"
+#include "mpi/transport.h"
+#include "operations/arguments.h"
+
+bool tenon_share_counts(tenon_collective *job) {
+  const tenon_team *team = job->team;
+  /* Counts fit 32 bits, which halves the one exchange that grows with the number of ranks. */
+  uint32_t *sent = (uint32_t *)team->own;
+  uint32_t *received = (uint32_t *)team->totals;
+  for (int r = 0; r < team->size; r++)
+    sent[r] = r == team->rank ? 0 : (uint32_t)(team->cuts[r + 1] - team->cuts[r]);
+  if (!tenon_mpi_ok(job, &job->call,
+                    MPI_Alltoall(sent, 1, MPI_UINT32_T, received, 1, MPI_UINT32_T, team->comm)))
+    return false;
+  for (int r = 0; r < team->size; r++) {
+    team->departures[r + 1] = team->departures[r] + sent[r];
+    team->arrivals[r + 1] = team->arrivals[r] + received[r];
+  }
+  return true;
+}
+
+static tenon_stayers stayers_of(const tenon_team *team) {
+  const int64_t first = team->cuts[team->rank];
+  return (tenon_stayers){team->cuts[team->size], first, team->cuts[team->rank + 1] - first,
+                         team->arrivals[team->rank]};
+}
+
+int64_t tenon_count_after(const tenon_team *team) {
+  return stayers_of(team).count + team->arrivals[team->size];
+}
+
+static int64_t record_bytes_of(tenon_table records) {
+  int64_t bytes = 0;
+  for (const tenon_array *a = records.columns; a < records.columns + records.count; a++)
+    bytes += a->size * a->planes;
+  return bytes;
+}
+
+/* In a box each record's values stand together, so that a group too is one message for a rank. */
+static tenon_array boxed_like(const tenon_array *column, void *data, int64_t n,
+                              int64_t record_bytes) {
+  tenon_array boxed = *column;
+  boxed.data = data;
+  boxed.n = n;
+  boxed.stride = record_bytes;
+  boxed.plane_stride = column->size;
+  return boxed;
+}
+
+/* Boxes the `count` records from place `first` of the order. */
+static void pack(tenon_call *call, tenon_indices order, int64_t first, int64_t count, char *box) {
+  const tenon_table records = tenon_slot(call, 0);
+  const int64_t record_bytes = record_bytes_of(records);
+  order.data = (char *)order.data + first * order.size;
+  for (const tenon_array *a = records.columns; a < records.columns + records.count; a++) {
+    const tenon_array boxed = boxed_like(a, box, count, record_bytes);
+    box += a->size * a->planes;
+    if (!tenon_has_bytes(&boxed))
+      continue;
+    if (boxed.size == record_bytes) {
+      call->engine->transfer(call, order, a, &boxed, false);
+      continue;
+    }
+    const size_t mark = call->scratch_used;
+    const tenon_array gathered =
+        tenon_packed_like(&boxed, tenon_scratch(call, tenon_bytes_of(&boxed)));
+    call->engine->transfer(call, order, a, &gathered, false);
+    call->engine->copy(call, &gathered, &boxed);
+    call->scratch_used = mark;
+  }
+}
+
+/* Writes `count` records from a box, at position `first` and on. */
+static void unpack(tenon_call *call, char *box, int64_t first, int64_t count) {
+  const tenon_table records = tenon_slot(call, 0);
+  const int64_t record_bytes = record_bytes_of(records);
+  for (const tenon_array *a = records.columns; a < records.columns + records.count; a++) {
+    const tenon_array boxed = boxed_like(a, box, count, record_bytes);
+    box += a->size * a->planes;
+    if (!tenon_has_bytes(&boxed))
+      continue;
+    tenon_array places = *a;
+    places.data = (char *)a->data + first * a->stride;
+    places.n = count;
+    if (boxed.size == record_bytes)
+      tenon_carry(call, boxed.data, places.data, count * record_bytes);
+    else
+      call->engine->copy(call, &boxed, &places);
+  }
+}
+
+/* Fills the outbox, and the permutation that will move the stayers. */
+static void see_off(tenon_call *call, tenon_indices order, tenon_stayers stayers,
+                    const tenon_reorder_job *room, tenon_shipment *shipment) {
+  const int64_t after = stayers.first + stayers.count;
+  const int64_t bytes = shipment->record_bytes;
+  shipment->outbox = tenon_scratch(call, (size_t)((stayers.n - stayers.count) * bytes));
+  pack(call, order, 0, stayers.first, shipment->outbox);
+  pack(call, order, after, stayers.n - after, shipment->outbox + stayers.first * bytes);
+  if (room->n > 0)
+    TENON_MPI_STEP(call, make_room)(call, order, stayers, room->order.data, room->n);
+}
+
+void tenon_exchange(tenon_call *call, int key_slot, const tenon_key *key) {
+  tenon_collective *job = tenon_job_of_phase(call);
+  const bool is_planning = !call->live;
+  const tenon_table records = tenon_slot(call, 0);
+  const tenon_stayers stayers = stayers_of(job->team);
+  const int64_t arriving = job->team->arrivals[job->team->size];
+  const bool has_traffic = arriving > 0 || stayers.count < stayers.n;
+  const int64_t moved = has_traffic && stayers.count > 0 ? records.columns->n : 0;
+  const int64_t bytes = record_bytes_of(records);
+
+  const size_t start = call->scratch_used;
+  const tenon_reorder_job room = {.n = moved,
+                                  .order = {tenon_scratch(call, (size_t)moved * 4), 4, 0},
+                                  .from = records,
+                                  .to = records};
+  tenon_shipment shipment = {.inbox = tenon_scratch(call, (size_t)(arriving * bytes)),
+                             .record_bytes = bytes};
+  const size_t until_shipped = call->scratch_used;
+  if (has_traffic)
+    see_off(call, tenon_order_slot(call, key_slot, key), stayers, &room, &shipment);
+  tenon_prepare_shipment(job->team, call, &shipment);
+  tenon_settle(call);
+
+  if (!is_planning && tenon_agree(job, call)) {
+    tenon_ship(job, call, &shipment);
+    tenon_agree(job, call);
+  }
+
+  call->scratch_used = until_shipped;
+  if (room.n > 0)
+    call->engine->reorder(call, &room);
+  unpack(call, shipment.inbox, 0, stayers.new_first);
+  unpack(call, shipment.inbox + stayers.new_first * bytes, stayers.new_first + stayers.count,
+         arriving - stayers.new_first);
+  call->scratch_used = start;
+}

@@ -1,0 +1,22 @@
+/* The work that a phase does on its own rank, by Tenon's ordinary operations. */
+#ifndef TENON_LOCAL_H
+#define TENON_LOCAL_H
+
+#include "mpi/steps.h"
+
+/* The stable order of the arrays in one slot, in scratch. With no key, by their own elements. */
+tenon_indices tenon_order_slot(tenon_call *call, int slot, const tenon_key *key);
+
+/* Sorts the records by the call's key. */
+void tenon_sort_records(tenon_call *call);
+
+/* Answers probes in host memory, and waits. While planning, give the most that there will be. */
+void tenon_answer_probes(tenon_call *call, const tenon_ordered_field *field,
+                         const tenon_probe *probes, int64_t count, int64_t *found);
+
+/* Copies within the engine's memory, or between that and the host's. The GPU only enqueues. */
+void tenon_carry(tenon_call *call, const void *from, void *to, int64_t bytes);
+/* Returns when the engine is idle. */
+void tenon_settle(tenon_call *call);
+
+#endif

@@ -1,0 +1,98 @@
+/* Sending each record to the rank that an array names. */
+#include <inttypes.h>
+
+#include "core/device.h"
+#include "core/error.h"
+#include "core/views.h"
+#include "mpi/exchange.h"
+#include "mpi/local.h"
+#include "operations/arguments.h"
+
+enum { RECORDS, COUNT, DESTINATION, COMM, NEEDED };
+
+static bool check_on_host(tenon_call *call, const tenon_array *count) {
+  int device = 0;
+  if (count->access == TENON_ABSENT || !tenon_has_gpu() ||
+      tenon_device_locate(call, count->data, &device) != TENON_DEVICE)
+    return true;
+  return tenon_refuse(call, TENON_ERROR_ARGUMENT, "%s must be in host memory",
+                      tenon_name_of(call, count).text);
+}
+
+/* Returns `n`, and cuts the destinations to that many. */
+static int64_t check_arguments(tenon_call *call) {
+  const tenon_table records = tenon_slot(call, RECORDS);
+  const tenon_array *count = tenon_argument(call, COUNT);
+  tenon_array *destination = (tenon_array *)tenon_argument(call, DESTINATION);
+  const int64_t destinations = destination->n;
+  destination->n = 0;
+  if (call->status != TENON_OK || !tenon_check_views(call) ||
+      !tenon_check_length(call, records, records.columns) || !check_on_host(call, count) ||
+      !check_on_host(call, tenon_argument(call, NEEDED)))
+    return 0;
+  const int64_t n = count->size == 4 ? *(int32_t *)count->data : *(int64_t *)count->data;
+  if (n < 0 || n > records.columns->n)
+    tenon_refuse(call, TENON_ERROR_ARGUMENT, "'n' is %" PRId64 ", and the capacity %" PRId64, n,
+                 records.columns->n);
+  else if (n > destinations)
+    tenon_refuse(call, TENON_ERROR_ARGUMENT,
+                 "'n' is %" PRId64 ", but 'destination' has %" PRId64 " elements", n, destinations);
+  destination->n = n;
+  return n;
+}
+
+static void refuse_destination(tenon_call *call, const tenon_ordered_field *field, int64_t place) {
+  int64_t position = 0; /* little-endian, so either width fits */
+  int32_t rank = 0;
+  tenon_carry(call, (char *)field->order.data + place * field->order.size, &position,
+              field->order.size);
+  tenon_settle(call);
+  tenon_carry(call, field->values.data + position * field->values.stride, &rank, sizeof rank);
+  tenon_settle(call);
+  tenon_refuse(call, TENON_ERROR_DATA,
+               "destination %d at position %" PRId64 " is not a rank from 0 to %d", (int)rank,
+               position + call->request->origin, tenon_job_of_phase(call)->team->size - 1);
+}
+
+static void find_cuts(tenon_call *call) {
+  const tenon_team *team = tenon_job_of_phase(call)->team;
+  const tenon_ordered_field field = {tenon_scalars_of(tenon_argument(call, DESTINATION)), false,
+                                     tenon_order_slot(call, DESTINATION, NULL)};
+  const uint64_t sign = tenon_ordering_of(TENON_I32, false).flip;
+  call->path = "count";
+  for (int r = 0; r <= team->size; r++)
+    team->probes[r] = (tenon_probe){0, (uint32_t)field.values.n, (uint64_t)r ^ sign};
+  tenon_answer_probes(call, &field, team->probes, team->size + 1, team->cuts);
+  if (call->live && (team->cuts[0] > 0 || team->cuts[team->size] < field.values.n))
+    refuse_destination(call, &field, team->cuts[0] > 0 ? 0 : team->cuts[team->size]);
+}
+
+static void move_records(tenon_call *call) { tenon_exchange(call, DESTINATION, NULL); }
+
+static void check_room(tenon_call *call, int64_t needed) {
+  const int64_t capacity = tenon_argument(call, RECORDS)->n;
+  const tenon_array *told = tenon_argument(call, NEEDED);
+  if (!tenon_check_capacity(call, tenon_argument(call, COUNT), needed))
+    return;
+  if (told->access != TENON_ABSENT)
+    tenon_set_position(tenon_count_of(told), 0, needed);
+  if (needed > capacity)
+    tenon_refuse(call, TENON_ERROR_CAPACITY,
+                 "needs a capacity of %" PRId64 " records, and has %" PRId64, needed, capacity);
+}
+
+void tenon_op_migrate(tenon_call *call) {
+  tenon_collective *job = tenon_collective_of(call);
+  if (!tenon_join(job, COMM))
+    return;
+  const int64_t n = check_arguments(call);
+  /* One record is enough to choose the engine, and costs nothing to stage. */
+  tenon_run_phase(job, find_cuts, n > 0, TENON_READ);
+  if (!tenon_agree(job, call) || !tenon_share_counts(job))
+    return;
+  const int64_t needed = tenon_count_after(job->team);
+  check_room(call, needed);
+  tenon_run_phase(job, move_records, needed > n ? needed : n, TENON_UPDATE);
+  if (tenon_agree(job, call))
+    tenon_set_position(tenon_count_of(tenon_argument(call, COUNT)), 0, needed);
+}

@@ -1,0 +1,44 @@
+// Compiled once for each engine, like the files in algorithms/.
+#include "mpi/steps.h"
+
+#include "algorithms/primitives.hpp"
+
+using namespace tenon;
+
+namespace tenon {
+namespace {
+
+template <class Ordering>
+void probe_words(tenon_call *call, Ordering ordered, tenon_ordered_field field,
+                 const tenon_probe *probes, int64_t count, int64_t *found) {
+  using Word = typename Ordering::Word;
+  for_each(call, count, [=] TENON_ANYWHERE(int64_t i) {
+    const tenon_probe probe = probes[i];
+    found[i] = probe.begin + partition_point(probe.end - probe.begin, [&](uint32_t j) {
+                 const uint32_t record = tenon_position(field.order, probe.begin + j);
+                 return ordered(element<Word>(field.values, record)) < probe.bits;
+               });
+  });
+}
+
+} // namespace
+} // namespace tenon
+
+void TENON_STEP(probe)(tenon_call *call, const tenon_ordered_field *field,
+                       const tenon_probe *probes, int64_t count, int64_t *found) {
+  with_ordering(field->values.type, field->descending,
+                [&](auto ordered) { probe_words(call, ordered, *field, probes, count, found); });
+}
+
+void TENON_STEP(make_room)(tenon_call *call, tenon_indices order, tenon_stayers stayers,
+                           uint32_t *permutation, int64_t length) {
+  tabulate(call, length, permutation, [=] TENON_ANYWHERE(uint32_t i) {
+    // Around the stayers go the records that left and the spare ones, for arrivals to overwrite.
+    const int64_t among_stayers = i - stayers.new_first;
+    const int64_t among_others = among_stayers < 0 ? i : i - stayers.count;
+    const int64_t place = among_stayers >= 0 && among_stayers < stayers.count
+                              ? stayers.first + among_stayers
+                              : among_others + (among_others < stayers.first ? 0 : stayers.count);
+    return place < stayers.n ? tenon_position(order, place) : uint32_t(place);
+  });
+}

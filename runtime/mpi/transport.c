@@ -1,0 +1,178 @@
+/* At step k a rank sends to the one k above it, and receives from the one k below. Both ends of a
+ * piece thus take it in the same order, so the earliest piece in the whole team is always posted at
+ * both, and a small window of pieces in flight cannot deadlock. */
+#include "mpi/transport.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/cache.h"
+#include "mpi/local.h"
+
+/* A piece is large enough to hide the latency of a copy or a message, and small enough that they
+ * overlap. Its size is the same on every rank, whichever way each carries it. */
+enum { PIECE_BYTES = 2 << 20, WINDOW = 8, WINDOW_BYTES = WINDOW * PIECE_BYTES, TAG = 0 };
+
+/* Open MPI and MPICH have this, in recent versions. */
+__attribute__((weak)) int
+MPIX_Query_cuda_support(void); // NOLINT(readability-redundant-declaration)
+
+typedef enum stage { IDLE, COPYING, POSTED } stage;
+
+typedef struct piece {
+  stage stage;
+  int peer;
+  int bytes;
+  char *in_box;
+  char *for_mpi;
+} piece;
+
+/* The pieces that go one way. */
+typedef struct lane {
+  const tenon_team *team;
+  int direction;
+  const int64_t *starts; /* of each rank's records in the box */
+  int64_t record_bytes;
+  char *box;
+  char *pinned;
+  int step;
+  int64_t taken; /* bytes of this step's message */
+  piece pieces[WINDOW];
+  MPI_Request *requests;
+} lane;
+
+static int64_t pinned_bytes(const tenon_team *team, const int64_t *starts, int64_t record_bytes) {
+  const int64_t bytes = starts[team->size] * record_bytes;
+  return bytes < WINDOW_BYTES ? bytes : WINDOW_BYTES;
+}
+
+static bool mpi_takes_device_memory(tenon_call *call) {
+  const char *way = getenv("TENON_MPI_TRANSPORT");
+  if (!way || !*way || strcasecmp(way, "auto") == 0)
+    return MPIX_Query_cuda_support && MPIX_Query_cuda_support() == 1;
+  if (strcasecmp(way, "direct") != 0 && strcasecmp(way, "pinned") != 0)
+    tenon_refuse(call, TENON_ERROR_ENGINE,
+                 "TENON_MPI_TRANSPORT is '%.40s', not auto, direct or pinned", way);
+  return strcasecmp(way, "direct") == 0;
+}
+
+void tenon_prepare_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment) {
+  const bool is_direct = mpi_takes_device_memory(call) || !call->on_gpu;
+  const int64_t bytes = pinned_bytes(team, team->departures, shipment->record_bytes) +
+                        pinned_bytes(team, team->arrivals, shipment->record_bytes);
+  call->path = is_direct ? "direct" : "pinned";
+  /* Also while planning, or the scratch's headroom could use up the context's limit first. */
+  if (call->status == TENON_OK && !is_direct && bytes > 0)
+    shipment->pinned = tenon_cache_pinned(call, (size_t)bytes);
+}
+
+/* Puts the lane's next piece in this slot. Returns false if there is none. */
+static bool take_piece(lane *l, int slot) {
+  const int size = l->team->size;
+  for (; l->step < size; l->step++, l->taken = 0) {
+    const int peer = (int)(((int64_t)l->team->rank + size + l->direction * l->step) % size);
+    const int64_t offset = l->starts[peer] * l->record_bytes + l->taken;
+    const int64_t left = l->starts[peer + 1] * l->record_bytes - offset;
+    if (left == 0)
+      continue;
+    piece *p = &l->pieces[slot];
+    *p = (piece){IDLE, peer, left < PIECE_BYTES ? (int)left : PIECE_BYTES, l->box + offset,
+                 l->box + offset};
+    const bool box_fits = l->starts[size] * l->record_bytes <= WINDOW_BYTES;
+    if (l->pinned)
+      p->for_mpi = l->pinned + (box_fits ? offset : slot * PIECE_BYTES);
+    l->taken += p->bytes;
+    return true;
+  }
+  return false;
+}
+
+static bool has_completed(const lane *l, int slot) {
+  return l->pieces[slot].stage == POSTED && l->requests[slot] == MPI_REQUEST_NULL;
+}
+
+/* These take a slot one stage on. Copies from the last turn have finished. */
+static int advance_send(tenon_call *call, lane *l, int slot) {
+  piece *p = &l->pieces[slot];
+  if (has_completed(l, slot))
+    p->stage = IDLE;
+  if (p->stage == POSTED || (p->stage == IDLE && !take_piece(l, slot)))
+    return MPI_SUCCESS;
+  if (p->stage == IDLE && l->pinned) {
+    tenon_carry(call, p->in_box, p->for_mpi, p->bytes);
+    p->stage = COPYING;
+    return MPI_SUCCESS;
+  }
+  p->stage = POSTED;
+  return MPI_Isend(p->for_mpi, p->bytes, MPI_BYTE, p->peer, TAG, l->team->comm, &l->requests[slot]);
+}
+
+static int advance_receive(tenon_call *call, lane *l, int slot) {
+  piece *p = &l->pieces[slot];
+  if (has_completed(l, slot) && l->pinned) {
+    tenon_carry(call, p->for_mpi, p->in_box, p->bytes);
+    p->stage = COPYING;
+    return MPI_SUCCESS;
+  }
+  if (has_completed(l, slot) || p->stage == COPYING)
+    p->stage = IDLE;
+  if (p->stage == POSTED || !take_piece(l, slot))
+    return MPI_SUCCESS;
+  p->stage = POSTED;
+  return MPI_Irecv(p->for_mpi, p->bytes, MPI_BYTE, p->peer, TAG, l->team->comm, &l->requests[slot]);
+}
+
+static bool any_piece(const lane *out, const lane *in, stage wanted) {
+  for (int slot = 0; slot < WINDOW; slot++)
+    if (out->pieces[slot].stage == wanted || in->pieces[slot].stage == wanted)
+      return true;
+  return false;
+}
+
+/* One turn: starts what can start, and lets MPI work while the GPU copies. */
+static int take_turn(tenon_call *call, lane *out, lane *in, MPI_Request *requests) {
+  int code = MPI_SUCCESS;
+  for (int slot = 0; slot < WINDOW && code == MPI_SUCCESS; slot++) {
+    code = advance_receive(call, in, slot);
+    if (code == MPI_SUCCESS)
+      code = advance_send(call, out, slot);
+  }
+  if (code != MPI_SUCCESS)
+    return code;
+  int count = 0;
+  int slots[2 * WINDOW];
+  MPI_Status statuses[2 * WINDOW];
+  if (!any_piece(out, in, COPYING))
+    return MPI_Waitsome(2 * WINDOW, requests, &count, slots, statuses);
+  code = MPI_Testsome(2 * WINDOW, requests, &count, slots, statuses);
+  tenon_settle(call);
+  return code;
+}
+
+void tenon_ship(tenon_collective *job, tenon_call *call, const tenon_shipment *shipment) {
+  const tenon_team *team = job->team;
+  const int64_t bytes = shipment->record_bytes;
+  MPI_Request requests[2 * WINDOW];
+  for (int i = 0; i < 2 * WINDOW; i++)
+    requests[i] = MPI_REQUEST_NULL;
+  lane out = {team,
+              1,
+              team->departures,
+              bytes,
+              shipment->outbox,
+              shipment->pinned,
+              .step = 1,
+              .requests = requests};
+  lane in = {
+      team, -1, team->arrivals, bytes, shipment->inbox, .step = 1, .requests = requests + WINDOW};
+  if (out.pinned)
+    in.pinned = out.pinned + pinned_bytes(team, team->departures, bytes);
+
+  while (tenon_mpi_ok(job, call, take_turn(call, &out, &in, requests)))
+    if (!any_piece(&out, &in, COPYING) && !any_piece(&out, &in, POSTED))
+      return;
+  /* MPI failed, and must not write to scratch that is about to be freed. */
+  for (int slot = 0; slot < WINDOW; slot++)
+    if (in.requests[slot] != MPI_REQUEST_NULL && MPI_Cancel(&in.requests[slot]) == MPI_SUCCESS)
+      (void)MPI_Request_free(&in.requests[slot]);
+}

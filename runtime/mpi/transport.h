@@ -1,0 +1,21 @@
+/* Carries each rank's outbox to the others' inboxes, in pieces. */
+#ifndef TENON_TRANSPORT_H
+#define TENON_TRANSPORT_H
+
+#include "mpi/collective.h"
+
+/* The boxes are in the engine's memory, and the team's departures and arrivals divide them. */
+typedef struct tenon_shipment {
+  char *outbox;
+  char *inbox;
+  int64_t record_bytes;
+  char *pinned; /* null: MPI is given the boxes themselves */
+} tenon_shipment;
+
+/* Chooses the way, and takes pinned memory if that needs it. It may fail on this rank alone. */
+void tenon_prepare_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment);
+
+/* Sends and receives every piece, even if the GPU fails on the way, so that no rank is left. */
+void tenon_ship(tenon_collective *job, tenon_call *call, const tenon_shipment *shipment);
+
+#endif
