@@ -46,5 +46,5 @@ runtime = static_library(
 )
 
 runtime_fortran = files('fortran/tenon_glue.F90', 'fortran/tenon_runtime.F90', 'fortran/tenon_selftest.F90')
-install_headers('include/tenon_glue.h', 'include/tenon_runtime.h', 'include/tenon_selftest.h', subdir: 'tenon')
+install_headers('include/tenon_formula.h', 'include/tenon_glue.h', 'include/tenon_shared.h', 'include/tenon_runtime.h', 'include/tenon_selftest.h', subdir: 'tenon')
 install_data(runtime_fortran, install_dir: get_option('datadir') / 'tenon/fortran')

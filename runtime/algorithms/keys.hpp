@@ -17,9 +17,7 @@ TENON_ANYWHERE inline int64_t integer(const tenon_scalars &scalars, int64_t i) {
 
 TENON_ANYWHERE inline uint32_t bin_of(const tenon_bins &bins, int64_t i) {
   const auto key = int64_t(uint64_t(integer(bins.keys, i)) >> bins.shift);
-  const uint64_t bin = uint64_t(key) - uint64_t(bins.first);
-  const bool huge = key < 0 && bins.keys.type == TENON_U64;
-  return key < bins.first || huge || bin >= bins.count ? bins.count : uint32_t(bin);
+  return tenon_bin_of(key, bins.keys.type == TENON_U64, bins.first, bins.count);
 }
 
 struct AnyBins {
@@ -62,9 +60,7 @@ TENON_ANYWHERE inline KeyWord key_word(const tenon_word &word, int64_t i) {
       break;
     const tenon_word_field &field = word.fields[f];
     const uint64_t raw = raw_bits(field.data + i * field.stride, field.size);
-    bits = bits << (field.bits - 1) << 1 |
-           (field.ordering.infinity ? RealOrdering<uint64_t>(field.ordering)(raw)
-                                    : IntegerOrdering<uint64_t>(field.ordering)(raw));
+    bits = bits << (field.bits - 1) << 1 | ordered_bits(field.ordering, raw);
   }
   return {bits, false};
 }

@@ -20,20 +20,3 @@
 #include "cpu/primitives.hpp"
 #define TENON_STEP(name) tenon_cpu_##name
 #endif
-
-namespace tenon {
-namespace {
-
-// Raises the alarm. The first fault stays in the report until the host has read it.
-[[maybe_unused]] TENON_ANYWHERE inline void raise_alarm(const tenon_alarm &alarm, tenon_fault fault,
-                                                        int64_t position, int64_t value) {
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a step that can fail arms its alarm
-  if (atomic_or(alarm.raised, 1) != 0 || alarm.report->fault != TENON_NO_FAULT)
-    return;
-  alarm.report->position = position + alarm.origin;
-  alarm.report->value = value;
-  alarm.report->fault = fault;
-}
-
-} // namespace
-} // namespace tenon

@@ -101,29 +101,6 @@ TENON_ANYWHERE inline uint64_t raw_bits(const char *address, int size) {
                    : *reinterpret_cast<const uint8_t *>(address);
 }
 
-// These give unsigned bits in sort order.
-template <class Bits> struct IntegerOrdering {
-  using Word = Bits;
-  Word keep, flip;
-  TENON_ANYWHERE explicit IntegerOrdering(const tenon_ordering &ordering)
-      : keep(Word(ordering.keep)), flip(Word(ordering.flip)) {}
-  TENON_ANYWHERE Word operator()(Word raw) const { return (raw & keep) ^ flip; }
-};
-
-// -0.0 ties with +0.0, and NaNs come last in either direction.
-template <class Bits> struct RealOrdering {
-  using Word = Bits;
-  Word keep, flip, infinity;
-  TENON_ANYWHERE explicit RealOrdering(const tenon_ordering &ordering)
-      : keep(Word(ordering.keep)), flip(Word(ordering.flip)), infinity(Word(ordering.infinity)) {}
-  TENON_ANYWHERE Word operator()(Word raw) const {
-    const Word sign = keep ^ (keep >> 1U);
-    const Word magnitude = raw & ~sign;
-    return magnitude > infinity ? keep
-                                : ((raw & sign) ? sign - magnitude : sign + magnitude) ^ flip;
-  }
-};
-
 template <class F> void with_ordering(tenon_type type, bool descending, F &&f) {
   const tenon_ordering ordering = tenon_ordering_of(type, descending);
   if (tenon_is_real(type))

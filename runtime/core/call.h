@@ -7,44 +7,16 @@
 #define TENON_CALL_H
 
 #include "core/paths.h"
-#include "tenon_glue.h"
-
-#ifdef __CUDACC__
-#define TENON_ANYWHERE __host__ __device__
-#else
-#define TENON_ANYWHERE
-#endif
+#include "tenon_shared.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 enum {
-  TENON_MAX_ARRAYS = 132, /* two groups of 64 columns, and the rest */
+  TENON_MAX_ARRAYS = 148, /* two groups of 64 columns, a key's 16 arguments, and the rest */
   TENON_SCRATCH_ALIGNMENT = 256
 };
-
-/* What a check on the data can find. */
-typedef enum tenon_fault {
-  TENON_NO_FAULT,
-  TENON_KEY_OUTSIDE_BINS,
-  TENON_KEYS_UNSORTED,
-  TENON_INDEX_OUT_OF_RANGE,
-  TENON_INDEX_REPEATED,
-  TENON_STARTS_INVALID,
-  TENON_OUTPUT_TOO_SHORT
-} tenon_fault;
-
-/* What an engine tells the host. */
-typedef struct tenon_report {
-  int64_t position; /* as the caller counts */
-  int64_t value;
-  int64_t fault;
-  uint64_t varying_bits; /* of the keys of a sort, and whether they need one */
-  uint32_t unsorted;
-  uint32_t is_ready;   /* those two are, though the GPU has more to do */
-  int64_t results[27]; /* small results on their way to host memory */
-} tenon_report;
 
 /* State that the kernels of a call share. It is all zero when a call begins. */
 typedef struct tenon_control {
@@ -53,12 +25,6 @@ typedef struct tenon_control {
   uint64_t varying_bits; /* a survey of keys under way */
   uint32_t unsorted;
 } tenon_control;
-
-typedef struct tenon_alarm {
-  uint32_t *raised;
-  tenon_report *report;
-  int64_t origin;
-} tenon_alarm;
 
 typedef struct tenon_engine_table tenon_engine_table;
 
@@ -74,6 +40,7 @@ struct tenon_call {
   bool waits;  /* it returns only when its work is done, so it may also wait on the way */
   bool frugal; /* memory is short, so steps give up speed for less scratch */
   tenon_path forced_path;
+  int table_plan; /* which of its places each lookup table takes */
   int device;
   int multiprocessors;
   void *stream;

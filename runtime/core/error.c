@@ -46,6 +46,12 @@ void tenon_refuse_fault(tenon_call *call, tenon_report *report) {
                  "set such records aside",
                  value, at);
     break;
+  case TENON_KEY_UNFIT:
+    tenon_refuse(call, status,
+                 "the key at position %" PRId64 " is not finite or does not fit its type, so it is "
+                 "outside the bins; ask for 'kept' to set such records aside",
+                 at);
+    break;
   case TENON_KEYS_UNSORTED:
     tenon_refuse(call, status, "the keys are not sorted: %" PRId64 " at position %" PRId64, value,
                  at);

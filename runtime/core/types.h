@@ -36,13 +36,6 @@ static inline int tenon_alignment_of(tenon_type type) {
   return tenon_size_of(type == TENON_C64 ? TENON_F32 : type == TENON_C128 ? TENON_F64 : type);
 }
 
-/* How a scalar's raw bits become unsigned bits in sort order; algorithms/scalars.hpp applies it. */
-typedef struct tenon_ordering {
-  uint64_t keep;     /* the bits that count */
-  uint64_t flip;     /* the bits to invert */
-  uint64_t infinity; /* the raw bits of +infinity; 0 for other than reals */
-} tenon_ordering;
-
 static inline int tenon_key_bits(tenon_type type) {
   return tenon_is_bool(type) ? 1 : 8 * tenon_size_of(type);
 }

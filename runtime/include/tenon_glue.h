@@ -55,11 +55,14 @@ typedef struct tenon_field {
   int32_t offset;
   tenon_type type;
   bool descending;
+  int16_t computed; /* 0, or which of the key's formulas gives it, from 1 */
 } tenon_field;
 
+/* A map is a key with one formula and no fields. */
 typedef struct tenon_key {
   int32_t count;
   const tenon_field *fields;
+  const struct tenon_formula *formulas; /* null if it has none; all take the same operands */
 } tenon_key;
 
 typedef struct tenon_call tenon_call;
@@ -71,7 +74,7 @@ tenon_operation tenon_op_sort, tenon_op_sort_into, tenon_op_order, tenon_op_bin,
     tenon_op_compact, tenon_op_remove, tenon_op_unique, tenon_op_where, tenon_op_exclusive_scan,
     tenon_op_inclusive_scan, tenon_op_sum, tenon_op_minval, tenon_op_maxval, tenon_op_minloc,
     tenon_op_maxloc, tenon_op_is_sorted, tenon_op_sum_bins, tenon_op_sum_by_key,
-    tenon_op_lower_bound, tenon_op_upper_bound;
+    tenon_op_lower_bound, tenon_op_upper_bound, tenon_op_map, tenon_op_pin, tenon_op_unpin;
 
 typedef struct tenon_request {
   tenon_operation *operation;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "core/formulas.h"
 
 tenon_table tenon_slot(const tenon_call *call, int slot) {
   tenon_table table = {call->arrays, 0};
@@ -13,6 +14,11 @@ tenon_table tenon_slot(const tenon_call *call, int slot) {
       table.count++;
   }
   return table;
+}
+
+tenon_table tenon_own_arrays(const tenon_call *call) {
+  const tenon_formula *formula = tenon_formula_of(call, 1);
+  return (tenon_table){call->arrays, call->request->count - (formula ? formula->passed : 0)};
 }
 
 tenon_key tenon_key_of(const tenon_call *call, tenon_field *implicit) {

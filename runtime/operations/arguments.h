@@ -10,9 +10,14 @@ static inline const tenon_array *tenon_argument(const tenon_call *call, int slot
   return tenon_slot(call, slot).columns;
 }
 
+/* All but the values and tables that the call passes on to its key. */
+tenon_table tenon_own_arrays(const tenon_call *call);
+
 /* The request's key or quantity, or else the first array's own elements. */
 tenon_key tenon_key_of(const tenon_call *call, tenon_field *implicit);
 tenon_scalars tenon_field_scalars(const tenon_call *call, const tenon_field *field);
+/* The same, but a computed field of a key is first evaluated into scratch. */
+tenon_scalars tenon_stored_field(tenon_call *call, const tenon_field *field);
 /* The scalars of the key's first field. */
 tenon_scalars tenon_leading_scalars(const tenon_call *call);
 tenon_scalars tenon_scalars_of(const tenon_array *a);
