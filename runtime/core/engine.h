@@ -15,6 +15,7 @@ typedef struct tenon_scalars {
   int64_t stride;
   int64_t n;
   tenon_type type;
+  int32_t computed; /* as in tenon_field; only extract, reduce and sum_bins take such scalars */
 } tenon_scalars;
 
 /* Positions, as 4- or 8-byte integers that count from `origin`. */
@@ -40,6 +41,7 @@ typedef struct tenon_word_field {
   uint16_t size;
   uint16_t bits;
   tenon_ordering ordering;
+  int32_t computed;
 } tenon_word_field;
 
 /* Up to 64 bits of a key, most significant field first. */
@@ -67,7 +69,14 @@ typedef struct tenon_radix_job {
   bool is_signed;       /* only for an engine with `raw_keys` */
   int32_t bits;         /* only so many low bits can differ */
   bool bits_are_tight;  /* looking at the keys would not narrow that */
+  uint64_t sink;        /* a greatest key that strays from anywhere may have; 0: there is none */
 } tenon_radix_job;
+
+/* Copies of some runs of records, made in scratch while their keys were read. */
+typedef struct tenon_head_start {
+  const bool *is_copied; /* by run; null: there is no head start */
+  size_t mark;           /* where the copies begin */
+} tenon_head_start;
 
 /* to = from(order), for a permutation. The two tables are the same or do not overlap. */
 typedef struct tenon_reorder_job {
@@ -76,6 +85,7 @@ typedef struct tenon_reorder_job {
   tenon_table from;
   tenon_table to;
   const uint32_t *is_identity; /* may be null */
+  tenon_head_start head_start;
 } tenon_reorder_job;
 
 /* A whole sort of few records. */
@@ -109,8 +119,16 @@ typedef struct tenon_reduce_job {
 /* keys[i] = the word of record order[i], or of record i where there is no order. */
 typedef void tenon_extract_step(tenon_call *call, const tenon_word *word, tenon_indices order,
                                 void *keys, int64_t n, bool refuse_outsiders);
+/* The same for the records of a job, which it gives a head start. Returns false, having done
+ * nothing, where that would not pay. */
+typedef bool tenon_extract_and_copy_step(tenon_call *call, const tenon_word *word, void *keys,
+                                         tenon_reorder_job *job, bool refuse_outsiders);
 typedef void tenon_radix_step(tenon_call *call, const tenon_radix_job *job);
 typedef void tenon_reorder_step(tenon_call *call, const tenon_reorder_job *job);
+/* What a frugal reorder does with a plane of elements wider than this. */
+enum { TENON_FRUGAL_ELEMENT = 16 };
+typedef void tenon_reorder_in_parts_step(tenon_call *call, tenon_indices order, void *records,
+                                         int64_t n, int64_t size);
 /* to = from(index), or to(index) = from. */
 typedef void tenon_transfer_step(tenon_call *call, tenon_indices index, const tenon_array *from,
                                  const tenon_array *to, bool scatter);
@@ -166,6 +184,7 @@ typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_s
 
 #define TENON_DECLARE_STEP(name) tenon_##name##_step tenon_cpu_##name, tenon_gpu_##name;
 TENON_STEPS(TENON_DECLARE_STEP)
+TENON_DECLARE_STEP(reorder_in_parts) /* only `reorder` calls it */
 
 typedef void tenon_sort_small_step(tenon_call *call, const tenon_small_job *job);
 tenon_sort_small_step tenon_gpu_sort_small;
