@@ -22,7 +22,7 @@ runtime_sources = files(
 )
 
 # Each of these is built once for each engine. Meson picks the compiler by the file's name.
-foreach name : ['filter', 'indices', 'keys', 'reduce', 'scan', 'segments']
+foreach name : ['filter', 'indices', 'keys', 'parts', 'reduce', 'scan', 'segments']
   algorithm = files('algorithms' / name + '.cpp')
   runtime_sources += algorithm
   if has_cuda

@@ -12,7 +12,7 @@ t.tenon(records .. " -o records")
 for _, lua in ipairs(interpreters) do
   for _, stem in ipairs({ "tenon", "sample" }) do
     local spec, golden = t.quote(t.root .. "/specs/" .. stem .. ".lua"), t.quote(t.root .. "/generated")
-    local status, _, errors = t.tenon(("%s -o %s --check"):format(spec, golden), lua)
+    local status, _, errors = t.tenon(("%s -o %s --mpi --check"):format(spec, golden), lua)
     t.equal(lua .. " " .. stem, status .. errors, "0")
   end
   t.equal(lua .. " agrees on a computed spec", t.tenon(records .. " -o records --check", lua), 0)
