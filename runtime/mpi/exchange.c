@@ -92,49 +92,56 @@ static void unpack(tenon_call *call, char *box, int64_t first, int64_t count) {
   }
 }
 
-/* Fills the outbox, and the permutation that will move the stayers. */
-static void see_off(tenon_call *call, tenon_indices order, tenon_stayers stayers,
-                    const tenon_reorder_job *room, tenon_shipment *shipment) {
+static char *fill_outbox(tenon_call *call, tenon_indices order, tenon_stayers stayers,
+                         int64_t record_bytes) {
   const int64_t after = stayers.first + stayers.count;
-  const int64_t bytes = shipment->record_bytes;
-  shipment->outbox = tenon_scratch(call, (size_t)((stayers.n - stayers.count) * bytes));
-  pack(call, order, 0, stayers.first, shipment->outbox);
-  pack(call, order, after, stayers.n - after, shipment->outbox + stayers.first * bytes);
-  if (room->n > 0)
-    TENON_MPI_STEP(call, make_room)(call, order, stayers, room->order.data, room->n);
+  char *outbox = tenon_scratch(call, (size_t)((stayers.n - stayers.count) * record_bytes));
+  pack(call, order, 0, stayers.first, outbox);
+  pack(call, order, after, stayers.n - after, outbox + stayers.first * record_bytes);
+  return outbox;
 }
 
-void tenon_exchange(tenon_call *call, int key_slot, const tenon_key *key) {
+static void move_stayers(tenon_call *call, tenon_indices order, tenon_stayers stayers) {
+  const tenon_table records = tenon_slot(call, 0);
+  const int64_t length = records.columns->n;
+  const tenon_reorder_job job = {.n = length,
+                                 .order = {tenon_scratch(call, (size_t)length * 4), 4, 0},
+                                 .from = records,
+                                 .to = records};
+  TENON_MPI_STEP(call, make_room)(call, order, stayers, job.order.data, length);
+  call->engine->reorder(call, &job);
+}
+
+void tenon_exchange(tenon_call *call, tenon_order_finder *find_order) {
   tenon_collective *job = tenon_job_of_phase(call);
   const bool is_planning = !call->live;
-  const tenon_table records = tenon_slot(call, 0);
   const tenon_stayers stayers = stayers_of(job->team);
+  const int64_t leaving = stayers.n - stayers.count;
   const int64_t arriving = job->team->arrivals[job->team->size];
-  const bool has_traffic = arriving > 0 || stayers.count < stayers.n;
-  const int64_t moved = has_traffic && stayers.count > 0 ? records.columns->n : 0;
-  const int64_t bytes = record_bytes_of(records);
+  const int64_t bytes = record_bytes_of(tenon_slot(call, 0));
+  const bool stayers_move = stayers.count > 0 && (leaving > 0 || arriving > 0);
+  /* The GPU moves them while MPI works, unless the outbox is too large to keep meanwhile. */
+  const bool moves_early = stayers_move && call->on_gpu && !call->frugal && leaving < stayers.n / 4;
 
   const size_t start = call->scratch_used;
-  const tenon_reorder_job room = {.n = moved,
-                                  .order = {tenon_scratch(call, (size_t)moved * 4), 4, 0},
-                                  .from = records,
-                                  .to = records};
+  const tenon_indices order = leaving > 0 || stayers_move ? find_order(call) : (tenon_indices){0};
   tenon_shipment shipment = {.inbox = tenon_scratch(call, (size_t)(arriving * bytes)),
                              .record_bytes = bytes};
-  const size_t until_shipped = call->scratch_used;
-  if (has_traffic)
-    see_off(call, tenon_order_slot(call, key_slot, key), stayers, &room, &shipment);
-  tenon_prepare_shipment(job->team, call, &shipment);
+  const size_t without_outbox = call->scratch_used;
+  if (leaving > 0)
+    shipment.outbox = fill_outbox(call, order, stayers, bytes);
+  tenon_open_shipment(job->team, call, &shipment);
   tenon_settle(call);
 
-  if (!is_planning && tenon_agree(job, call)) {
+  const bool ships = !is_planning && tenon_agree(job, call);
+  if (moves_early)
+    move_stayers(call, order, stayers);
+  if (ships)
     tenon_ship(job, call, &shipment);
-    tenon_agree(job, call);
-  }
-
-  call->scratch_used = until_shipped;
-  if (room.n > 0)
-    call->engine->reorder(call, &room);
+  tenon_close_shipment(&shipment);
+  call->scratch_used = without_outbox;
+  if (stayers_move && !moves_early)
+    move_stayers(call, order, stayers);
   unpack(call, shipment.inbox, 0, stayers.new_first);
   unpack(call, shipment.inbox + stayers.new_first * bytes, stayers.new_first + stayers.count,
          arriving - stayers.new_first);

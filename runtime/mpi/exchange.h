@@ -11,9 +11,11 @@ bool tenon_share_counts(tenon_collective *job);
 /* How many records this rank will have. */
 int64_t tenon_count_after(const tenon_team *team);
 
-/* For a phase, whose records have room for both the old count and the new. The cuts divide the
- * order that tenon_order_slot finds. Arrivals stand by source rank, then by that order there.
- * No record is written until every rank has all of its arrivals. */
-void tenon_exchange(tenon_call *call, int key_slot, const tenon_key *key);
+/* The order that the cuts divide, in scratch. */
+typedef tenon_indices tenon_order_finder(tenon_call *call);
+
+/* For a phase, whose records have room for both the old count and the new. Arrivals stand by source
+ * rank, then by the order there. No record is written until all ranks have what they need. */
+void tenon_exchange(tenon_call *call, tenon_order_finder *find_order);
 
 #endif

@@ -111,13 +111,16 @@ static void deal_ties(tenon_collective *job, tenon_call *call, int64_t n) {
   team->cuts[team->size] = n;
 }
 
+static tenon_indices order_by_key(tenon_call *call) {
+  return tenon_order_slot(call, RECORDS, call->request->key);
+}
+
 static void find_cuts(tenon_call *call) {
   tenon_collective *job = tenon_job_of_phase(call);
   const bool is_planning = !call->live;
   const tenon_key *key = call->request->key;
   const int64_t n = tenon_argument(call, RECORDS)->n;
-  const tenon_indices order =
-      job->team->size > 1 ? tenon_order_slot(call, RECORDS, key) : (tenon_indices){0};
+  const tenon_indices order = job->team->size > 1 ? order_by_key(call) : (tenon_indices){0};
   call->path = "search";
   if (!is_planning && !(tenon_agree(job, call) && set_targets(job, call, n)))
     return;
@@ -134,7 +137,7 @@ static void find_cuts(tenon_call *call) {
 
 /* Arrivals stand by source rank, so a stable sort puts equal keys as the serial sort would. */
 static void exchange_and_sort(tenon_call *call) {
-  tenon_exchange(call, RECORDS, call->request->key);
+  tenon_exchange(call, order_by_key);
   const char *transport = call->path;
   tenon_sort_records(call);
   call->path = transport;

@@ -18,7 +18,7 @@ parts = {
     ),
     'fortran': files('tenon_mpi_glue.F90'),
     'header': [],
-    'c_args': ['-D_GNU_SOURCE'] + (has_cuda ? ['-DTENON_HAS_CUDA'] : []),
+    'c_args': ['-D_GNU_SOURCE'] + (has_cuda ? ['-DTENON_HAS_CUDA', cuda_include_args] : []),
   },
 } + mpi_sources
 mpi_deps = {}

@@ -9,6 +9,7 @@
 #include "operations/arguments.h"
 
 enum { RECORDS, COUNT, DESTINATION, COMM, NEEDED };
+enum { MOST_COPIES = 128 }; /* of the counters of a tally */
 
 static bool check_on_host(tenon_call *call, const tenon_array *count) {
   int device = 0;
@@ -41,33 +42,62 @@ static int64_t check_arguments(tenon_call *call) {
   return n;
 }
 
-static void refuse_destination(tenon_call *call, const tenon_ordered_field *field, int64_t place) {
-  int64_t position = 0; /* little-endian, so either width fits */
+static void refuse_destination(tenon_call *call, int64_t position, int ranks) {
   int32_t rank = 0;
-  tenon_carry(call, (char *)field->order.data + place * field->order.size, &position,
-              field->order.size);
-  tenon_settle(call);
-  tenon_carry(call, field->values.data + position * field->values.stride, &rank, sizeof rank);
+  tenon_carry(call, (int32_t *)tenon_argument(call, DESTINATION)->data + position, &rank,
+              sizeof rank);
   tenon_settle(call);
   tenon_refuse(call, TENON_ERROR_DATA,
                "destination %d at position %" PRId64 " is not a rank from 0 to %d", (int)rank,
-               position + call->request->origin, tenon_job_of_phase(call)->team->size - 1);
+               position + call->request->origin, ranks - 1);
 }
 
 static void find_cuts(tenon_call *call) {
   const tenon_team *team = tenon_job_of_phase(call)->team;
-  const tenon_ordered_field field = {tenon_scalars_of(tenon_argument(call, DESTINATION)), false,
-                                     tenon_order_slot(call, DESTINATION, NULL)};
-  const uint64_t sign = tenon_ordering_of(TENON_I32, false).flip;
+  const tenon_array *destination = tenon_argument(call, DESTINATION);
+  const int64_t fitting = (tenon_most_probes(team) - 1) / team->size;
+  const int copies = fitting < MOST_COPIES ? (int)fitting : MOST_COPIES;
+  const int64_t counters = (int64_t)copies * team->size;
+  const int64_t bytes = (counters + 1) * (int64_t)sizeof *team->own;
+  const tenon_tally tally = {team->rank, team->size, copies, tenon_scratch(call, (size_t)bytes)};
   call->path = "count";
-  for (int r = 0; r <= team->size; r++)
-    team->probes[r] = (tenon_probe){0, (uint32_t)field.values.n, (uint64_t)r ^ sign};
-  tenon_answer_probes(call, &field, team->probes, team->size + 1, team->cuts);
-  if (call->live && (team->cuts[0] > 0 || team->cuts[team->size] < field.values.n))
-    refuse_destination(call, &field, team->cuts[0] > 0 ? 0 : team->cuts[team->size]);
+  TENON_MPI_STEP(call, tally)(call, destination->data, destination->n, tally);
+  tenon_carry(call, tally.counts, team->own, bytes);
+  tenon_settle(call);
+  if (!call->live)
+    return;
+  if (team->own[counters] > 0)
+    refuse_destination(call, team->own[counters] - 1, team->size);
+
+  int64_t staying = destination->n;
+  for (int64_t i = 0; i < counters; i++)
+    staying -= team->own[i];
+  team->own[team->rank] = staying;
+  for (int r = 0; r < team->size; r++) {
+    team->cuts[r + 1] = team->cuts[r];
+    for (int64_t i = r; i < counters; i += team->size)
+      team->cuts[r + 1] += team->own[i];
+  }
 }
 
-static void move_records(tenon_call *call) { tenon_exchange(call, DESTINATION, NULL); }
+/* The range of these keys is known, which saves a sort its look at them and a wait for the GPU. */
+static tenon_indices order_by_destination(tenon_call *call) {
+  const tenon_array *destination = tenon_argument(call, DESTINATION);
+  if (destination->n <= call->engine->small_limit)
+    return tenon_order_slot(call, DESTINATION, NULL);
+  const unsigned last_rank = (unsigned)tenon_job_of_phase(call)->team->size - 1;
+  const tenon_radix_job job = {.n = destination->n,
+                               .key_size = 4,
+                               .value_size = 4,
+                               .keys = destination->data,
+                               .sorted_values = tenon_scratch(call, (size_t)destination->n * 4),
+                               .bits = 32 - __builtin_clz(last_rank | 1),
+                               .bits_are_tight = true};
+  call->engine->radix(call, &job);
+  return (tenon_indices){job.sorted_values, 4, 0};
+}
+
+static void move_records(tenon_call *call) { tenon_exchange(call, order_by_destination); }
 
 static void check_room(tenon_call *call, int64_t needed) {
   const int64_t capacity = tenon_argument(call, RECORDS)->n;

@@ -8,6 +8,18 @@ using namespace tenon;
 namespace tenon {
 namespace {
 
+// Records in a row that use one copy of a tally's counters.
+constexpr uint32_t tally_run = 1024;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it
+TENON_ANYWHERE void count_one(int64_t *counter) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(reinterpret_cast<unsigned long long *>(counter), 1);
+#else
+  __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 template <class Ordering>
 void probe_words(tenon_call *call, Ordering ordered, tenon_ordered_field field,
                  const tenon_probe *probes, int64_t count, int64_t *found) {
@@ -23,6 +35,19 @@ void probe_words(tenon_call *call, Ordering ordered, tenon_ordered_field field,
 
 } // namespace
 } // namespace tenon
+
+void TENON_STEP(tally)(tenon_call *call, const int32_t *destinations, int64_t n,
+                       tenon_tally tally) {
+  const int64_t counters = int64_t{tally.copies} * tally.ranks;
+  for_each(call, counters + 1, [=] TENON_ANYWHERE(int64_t i) { tally.counts[i] = 0; });
+  for_each(call, n, [=] TENON_ANYWHERE(uint32_t i) {
+    const int32_t rank = destinations[i];
+    if (rank < 0 || rank >= tally.ranks)
+      tally.counts[counters] = int64_t{i} + 1; // any such position will do
+    else if (rank != tally.own_rank)
+      count_one(&tally.counts[i / tally_run % tally.copies * tally.ranks + rank]);
+  });
+}
 
 void TENON_STEP(probe)(tenon_call *call, const tenon_ordered_field *field,
                        const tenon_probe *probes, int64_t count, int64_t *found) {

@@ -30,12 +30,23 @@ typedef struct tenon_stayers {
   int64_t new_first; /* where they go, after the arrivals from lower ranks */
 } tenon_stayers;
 
+/* Counters for the records that go to each other rank, in several copies so that few collide. */
+typedef struct tenon_tally {
+  int32_t own_rank;
+  int32_t ranks;
+  int32_t copies;
+  int64_t *counts; /* by copy, then rank; one more gives a position, from 1, that names no rank */
+} tenon_tally;
+
+typedef void tenon_tally_step(tenon_call *call, const int32_t *destinations, int64_t n,
+                              tenon_tally tally);
 typedef void tenon_probe_step(tenon_call *call, const tenon_ordered_field *field,
                               const tenon_probe *probes, int64_t count, int64_t *found);
 /* A permutation of `length` records, `n` or more, that takes the stayers to their new places. */
 typedef void tenon_make_room_step(tenon_call *call, tenon_indices order, tenon_stayers stayers,
                                   uint32_t *permutation, int64_t length);
 
+tenon_tally_step tenon_cpu_tally, tenon_gpu_tally;
 tenon_probe_step tenon_cpu_probe, tenon_gpu_probe;
 tenon_make_room_step tenon_cpu_make_room, tenon_gpu_make_room;
 

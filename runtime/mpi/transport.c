@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#ifdef TENON_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 #include "core/cache.h"
 #include "mpi/local.h"
 
@@ -56,7 +60,7 @@ static bool mpi_takes_device_memory(tenon_call *call) {
   return strcasecmp(way, "direct") == 0;
 }
 
-void tenon_prepare_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment) {
+void tenon_open_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment) {
   const bool is_direct = mpi_takes_device_memory(call) || !call->on_gpu;
   const int64_t bytes = pinned_bytes(team, team->departures, shipment->record_bytes) +
                         pinned_bytes(team, team->arrivals, shipment->record_bytes);
@@ -64,6 +68,19 @@ void tenon_prepare_shipment(const tenon_team *team, tenon_call *call, tenon_ship
   /* Also while planning, or the scratch's headroom could use up the context's limit first. */
   if (call->status == TENON_OK && !is_direct && bytes > 0)
     shipment->pinned = tenon_cache_pinned(call, (size_t)bytes);
+#ifdef TENON_HAS_CUDA
+  if (call->live && shipment->pinned)
+    tenon_cuda_ok(
+        call, cudaStreamCreateWithFlags((cudaStream_t *)&shipment->stream, cudaStreamNonBlocking));
+#endif
+}
+
+void tenon_close_shipment(tenon_shipment *shipment) {
+#ifdef TENON_HAS_CUDA
+  if (shipment->stream)
+    (void)cudaStreamDestroy(shipment->stream);
+#endif
+  shipment->stream = NULL;
 }
 
 /* Puts the lane's next piece in this slot. Returns false if there is none. */
@@ -168,10 +185,13 @@ void tenon_ship(tenon_collective *job, tenon_call *call, const tenon_shipment *s
   if (out.pinned)
     in.pinned = out.pinned + pinned_bytes(team, team->departures, bytes);
 
+  void *const own_stream = call->stream;
+  call->stream = shipment->stream;
   while (tenon_mpi_ok(job, call, take_turn(call, &out, &in, requests)))
     if (!any_piece(&out, &in, COPYING) && !any_piece(&out, &in, POSTED))
-      return;
-  /* MPI failed, and must not write to scratch that is about to be freed. */
+      break;
+  call->stream = own_stream;
+  /* If MPI failed, it must not write to scratch that is about to be freed. */
   for (int slot = 0; slot < WINDOW; slot++)
     if (in.requests[slot] != MPI_REQUEST_NULL && MPI_Cancel(&in.requests[slot]) == MPI_SUCCESS)
       (void)MPI_Request_free(&in.requests[slot]);

@@ -248,6 +248,9 @@ void race(int n) {
 int main(int argc, char **argv) {
   int devices = 0;
   CUDA(cudaGetDeviceCount(&devices));
+  // A CUDA-aware MPI may want the GPU chosen before it starts.
+  const char *local_rank = std::getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  CUDA(cudaSetDevice(local_rank ? std::atoi(local_rank) % devices : 0));
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -8,6 +8,7 @@ foreach name : ['answers', 'contracts', 'large']
     'test_' + name + '.c',
     'ranks.c',
     link_with: harness,
+    link_args: '-Wl,--wrap=main',
     dependencies: mpi_deps['test_records'],
     override_options: ['optimization=1'],
     link_language: link_language,

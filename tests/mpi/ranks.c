@@ -4,15 +4,21 @@
 
 int rank, ranks;
 
-static void stop_mpi(void) { MPI_Finalize(); }
+/* The linker puts MPI around the harness's main. */
+int harness_main(int argc, char **argv) __asm__("__real_main");
+int main_with_mpi(int argc, char **argv) __asm__("__wrap_main");
 
-/* Before the harness's main. */
-__attribute__((constructor)) static void start_mpi(void) {
-  MPI_Init(NULL, NULL);
+int main_with_mpi(int argc, char **argv) {
+  /* A CUDA-aware MPI may want the GPU in use before it starts. */
+  void *memory = NULL;
+  if (argc > 1 && strcmp(argv[1], "gpu") == 0 && tenon_allocate(&memory, 1) == TENON_OK)
+    tenon_free(memory);
+  MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  if (ranks > MOST_RANKS || atexit(stop_mpi) != 0)
-    abort();
+  const int status = ranks <= MOST_RANKS ? harness_main(argc, argv) : EXIT_FAILURE;
+  MPI_Finalize();
+  return status;
 }
 
 shares share_out(spread how, int64_t each) {
