@@ -14,8 +14,9 @@
 #include "mpi/local.h"
 
 /* A piece is large enough to hide the latency of a copy or a message, and small enough that they
- * overlap. Its size is the same on every rank, whichever way each carries it. */
-enum { PIECE_BYTES = 2 << 20, WINDOW = 8, WINDOW_BYTES = WINDOW * PIECE_BYTES, TAG = 0 };
+ * overlap; this size and window did best over shared memory. The size is the same on every rank,
+ * whichever way each carries its pieces. */
+enum { PIECE_BYTES = 1 << 20, WINDOW = 4, WINDOW_BYTES = WINDOW * PIECE_BYTES, TAG = 0 };
 
 /* Open MPI and MPICH have this, in recent versions. */
 __attribute__((weak)) int
