@@ -11,7 +11,7 @@ harness = static_library(
 )
 
 runtime_tests = {}
-foreach name : ['bins', 'contexts', 'groups', 'moves', 'records', 'scalars', 'sums']
+foreach name : ['bins', 'contexts', 'groups', 'moves', 'paths', 'records', 'scalars', 'sums']
   runtime_tests += {name: ['runtime/test_' + name + '.c', ['cpu', 'gpu']]}
 endforeach
 if has_cuda

@@ -165,6 +165,7 @@ typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_s
 
 #define TENON_STEPS(X)                                                                             \
   X(extract)                                                                                       \
+  X(extract_and_copy)                                                                              \
   X(radix)                                                                                         \
   X(reorder)                                                                                       \
   X(transfer)                                                                                      \

@@ -87,9 +87,22 @@ void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
   for (int i = 0; i < job->from.count; i++) {
     const tenon_array *from = &job->from.columns[i];
     const tenon_array *to = &job->to.columns[i];
-    if (tenon_has_bytes(from) && from == to)
-      reorder_in_place(call, job, from);
-    else if (tenon_has_bytes(from))
+    if (!tenon_has_bytes(from))
+      continue;
+    if (from != to)
       tenon_cpu_transfer(call, job->order, from, to, false);
+    else if (call->frugal && from->size > TENON_FRUGAL_ELEMENT)
+      for (int64_t plane = 0; plane < to->planes; plane++)
+        tenon_cpu_reorder_in_parts(call, job->order, (char *)to->data + plane * to->plane_stride,
+                                   to->n, to->size);
+    else
+      reorder_in_place(call, job, from);
   }
+}
+
+/* The CPU stages only the records that need it, so copying ahead would gain nothing. */
+bool tenon_cpu_extract_and_copy(tenon_call *call, const tenon_word *word, void *keys,
+                                tenon_reorder_job *job, bool refuse_outsiders) {
+  (void)call, (void)word, (void)keys, (void)job, (void)refuse_outsiders;
+  return false;
 }

@@ -14,6 +14,8 @@ constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 // More than this needs an opt-in, which costs a driver call.
 constexpr size_t default_shared_limit = 48 << 10;
+// Room for a kernel's small shared variables, beside what it asks for at its launch.
+constexpr size_t static_shared_allowance = 2 << 10;
 
 // Kernels return at once if a check failed, or if an in-place move has nothing to do.
 struct Gate {
@@ -24,6 +26,15 @@ struct Gate {
 
 inline Gate gate(const tenon_call *call, const uint32_t *is_identity = nullptr) {
   return {call->raised, is_identity};
+}
+
+inline cudaStream_t stream_of(const tenon_call *call) {
+  return static_cast<cudaStream_t>(call->stream);
+}
+
+inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
+  if (call->live)
+    tenon_cuda_ok(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(call)));
 }
 
 struct Shape {
@@ -74,7 +85,7 @@ void launch(tenon_call *call, void (*kernel)(Parameters...), Shape shape,
   const cudaLaunchConfig_t config{dim3(unsigned(shape.blocks)),
                                   dim3(unsigned(shape.threads)),
                                   shape.shared,
-                                  static_cast<cudaStream_t>(call->stream),
+                                  stream_of(call),
                                   &together,
                                   shape.together && shape.blocks > 1 ? 1U : 0U};
   tenon_cuda_ok(call, cudaLaunchKernelEx(&config, kernel, arguments...));
@@ -123,6 +134,29 @@ template <class T, class Combine> __device__ T fold_team(T value, int lanes, Com
 
 template <class T> __device__ T sum_team(T value, int lanes = warp_size) {
   return fold_team(value, lanes, [](T a, T b) { return a + b; });
+}
+
+// Every thread of the block gets the result. The warps must number a power of two.
+template <class T, class Combine> __device__ T fold_block(T value, Combine combine) {
+  __shared__ T by_warp[warp_size];
+  const auto warps = int(blockDim.x / warp_size);
+  value = fold_team(value, warp_size, combine);
+  __syncthreads(); // an earlier fold may still be reading
+  if (lane_id() == 0)
+    by_warp[warp_id()] = value;
+  __syncthreads();
+  return fold_team(by_warp[lane_id() & (warps - 1)], warps, combine);
+}
+
+__device__ inline uint32_t lanes_below(unsigned lanes) {
+  return __popc(lanes & ((1U << lane_id()) - 1));
+}
+
+// Bits that look random.
+__device__ inline uint32_t scramble(uint32_t x) {
+  x = (x ^ x >> 16U) * 0x7feb352dU;
+  x = (x ^ x >> 15U) * 0x846ca68bU;
+  return x ^ x >> 16U;
 }
 
 // Steps through the words of consecutive records, a block's width at a time, with no division.

@@ -1,8 +1,11 @@
 runtime_sources += files(
   'bundle.cu',
   'device.c',
+  'digit_sort.cu',
+  'head_start.cu',
   'move.cu',
+  'near_sort.cu',
   'radix.cu',
-  'resident_sort.cu',
+  'sample_sort.cu',
   'small_sort.cu',
 )

@@ -81,10 +81,11 @@ void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from
 
 constexpr int rescue_unroll = 4;
 
-// Gathers only the records that a wave overwrites before the round that needs them.
+// Saves only the records that a wave overwrites before the round that needs them. They go to their
+// new positions in scratch, or after a head start to their old ones, where some already are.
 template <class Word>
 __global__ void __launch_bounds__(transfer_threads)
-    rescue_kernel(Transfer<Word> t, uint32_t round) {
+    rescue_kernel(Transfer<Word> t, uint32_t round, const bool *is_copied) {
   __shared__ uint2 ways[transfer_threads * rescue_unroll];
   __shared__ uint32_t count;
   if (t.gate.closed())
@@ -101,8 +102,9 @@ __global__ void __launch_bounds__(transfer_threads)
 #pragma unroll
   for (int u = 0; u < rescue_unroll; u++) {
     const uint32_t target = first + u * transfer_threads + threadIdx.x;
-    if (target < end && sources[u] < target - target % round)
-      ways[atomicAdd(&count, 1)] = {sources[u], target};
+    if (target < end && sources[u] < target - target % round &&
+        !(is_copied && is_copied[sources[u] / tuning::head_start_run]))
+      ways[atomicAdd(&count, 1)] = {sources[u], is_copied ? sources[u] : target};
   }
   __syncthreads();
   move_records(t, count, [&](uint32_t i) { return ways[i]; });
@@ -117,18 +119,19 @@ template <class Word> struct Wave {
   uint32_t n;
   uint32_t words;     // in a record
   uint32_t per_block; // records, in one round
+  bool rescued_by_source;
 };
 
 constexpr int wave_threads = tuning::wave_threads;
-template <class Word> constexpr int wave_words = tuning::wave_bytes_per_thread / sizeof(Word);
+// Each word in flight takes a register for its source, so narrow words fill less of the buffers.
+template <class Word>
+constexpr int wave_words = tuning::wave_bytes_per_thread / std::max<int>(sizeof(Word), 4);
 
 // Gathers in place, in rounds as large as all the GPU's shared memory. A round is read whole before
 // any of it is written, and the next is read meanwhile. So only records from rounds already written
 // must come from scratch, and after a small step of a simulation there are few of those.
 template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kernel(Wave<Word> wave) {
   constexpr int slots = wave_words<Word>;
-  constexpr int batch = 6;
-  static_assert(slots % batch == 0);
   __shared__ Word buffers[2][slots][wave_threads];
   if (wave.gate.closed())
     return;
@@ -138,32 +141,43 @@ template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kerne
   const auto count_in = [&](uint32_t start) {
     return start + own < wave.n ? min(wave.n - start - own, wave.per_block) : 0;
   };
-  const auto read_round = [&](uint32_t start, int buffer) {
+  // A round's sources are read a round before its records, so that no load waits for another.
+  uint32_t sources[slots];
+  const auto read_sources = [&](uint32_t start) {
     const uint32_t count = count_in(start);
     WordCursor at = origin;
-    for (int slot = 0; slot < slots && at.record < count; slot += batch) {
-      const Word *sources[batch];
 #pragma unroll
-      for (int u = 0; u < batch; u++, at.advance()) {
-        const uint32_t target = start + own + min(at.record, count - 1);
-        const uint32_t source = tenon_position(wave.order, target);
-        const Word *record = source < start ? wave.rescued + size_t{target} * wave.words
-                                            : wave.records + size_t{source} * wave.words;
-        sources[u] = at.record < count ? record + at.word : nullptr;
-      }
+    for (int slot = 0; slot < slots; slot++, at.advance())
+      if (at.record < count)
+        sources[slot] = tenon_position(wave.order, start + own + at.record);
+  };
+  // Fills a buffer with a round, after calling `vacate` on each of the thread's slots.
+  const auto read_round = [&](uint32_t start, int buffer, auto vacate) {
+    const uint32_t count = count_in(start);
+    WordCursor at = origin;
 #pragma unroll
-      for (int u = 0; u < batch; u++)
-        if (sources[u])
-          fetch(&buffers[buffer][slot + u][threadIdx.x], sources[u]);
+    for (int slot = 0; slot < slots; slot++, at.advance()) {
+      vacate(slot);
+      if (at.record >= count)
+        continue;
+      const uint32_t source = sources[slot];
+      const bool by_target = source < start && !wave.rescued_by_source;
+      fetch(&buffers[buffer][slot][threadIdx.x],
+            (source < start ? wave.rescued : wave.records) +
+                size_t{by_target ? start + own + at.record : source} * wave.words + at.word);
     }
     __pipeline_commit();
   };
 
-  read_round(0, 0);
+#pragma unroll 1
+  for (int buffer = 0; buffer < 2; buffer++) {
+    read_sources(buffer * round);
+    read_round(buffer * round, buffer, [](int) {});
+  }
   if (blockIdx.x == 0 && threadIdx.x == 0 && round < wave.n)
     *wave.arrivals = 0;
   for (uint32_t index = 0, start = 0; start < wave.n; index++, start += round) {
-    read_round(start + round, (index + 1) % 2);
+    read_sources(start + 2 * round);
     __pipeline_wait_prior(1);
     if (index == 0) {
       sync_blocks();
@@ -180,10 +194,10 @@ template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kerne
     }
     Word *target = wave.records + size_t{start + own} * wave.words;
     const uint32_t words = count_in(start) * wave.words;
-#pragma unroll 6
-    for (int slot = 0; slot < slots; slot++)
+    read_round(start + 2 * round, index % 2, [&](int slot) {
       if (slot * wave_threads + threadIdx.x < words)
         target[slot * wave_threads + threadIdx.x] = buffers[index % 2][slot][threadIdx.x];
+    });
   }
 }
 
@@ -205,6 +219,8 @@ bool gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *recor
   const int64_t round = per_block * blocks;
   if (size > tuning::wave_widest_record || (rounds > 1 && size < tuning::narrow_column_below))
     return false;
+  const bool *is_copied = job.head_start.is_copied;
+  call->scratch_used = is_copied ? job.head_start.mark : mark;
   auto *rescued = scratch<Word>(call, rounds > 1 ? job.n * words : 0);
   auto *arrivals = scratch<uint32_t>(call, rounds > 1 ? 1 : 0);
   call->scratch_used = mark;
@@ -214,10 +230,10 @@ bool gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *recor
     launch(call, rescue_kernel<Word>, {divide_up(job.n - round, checked), transfer_threads},
            Transfer<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued,
                           uint32_t(job.n), uint32_t(words), uint32_t(checked)},
-           uint32_t(round));
+           uint32_t(round), is_copied);
   launch(call, wave_kernel<Word>, {blocks, wave_threads, 0, true},
          Wave<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued, arrivals,
-                    uint32_t(job.n), uint32_t(words), uint32_t(per_block)});
+                    uint32_t(job.n), uint32_t(words), uint32_t(per_block), is_copied != nullptr});
   return true;
 }
 
@@ -227,15 +243,15 @@ void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from
     using Word = TypeOf<decltype(word)>;
     if (job.from.columns != job.to.columns)
       return transfer<Word>(call, gate(call), job.order, from, to, job.n, size);
+    if (call->frugal && size > TENON_FRUGAL_ELEMENT)
+      return tenon_gpu_reorder_in_parts(call, job.order, to, job.n, size);
     if (gather_in_place<Word>(call, job, to, size))
       return;
     // Stage them all.
     const size_t mark = call->scratch_used;
     char *staged = scratch<char>(call, job.n * size);
     call->scratch_used = mark;
-    if (call->live)
-      tenon_cuda_ok(call, cudaMemcpyAsync(staged, from, size_t(job.n * size), cudaMemcpyDefault,
-                                          static_cast<cudaStream_t>(call->stream)));
+    copy_bytes(call, from, staged, size_t(job.n * size));
     transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size);
   });
 }
@@ -260,6 +276,7 @@ void tenon_gpu_transfer(tenon_call *call, tenon_indices index, const tenon_array
 void tenon_gpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
   Strips bundle{};
   uint32_t bytes = 0;
+  const int64_t most_bytes = call->frugal ? TENON_FRUGAL_ELEMENT : tuning::bundle_bytes;
   const auto flush = [&] {
     if (bundle.count == 1)
       move_alone(call, *job, bundle.strips[0].from, bundle.strips[0].to, bundle.strips[0].size);
@@ -275,7 +292,7 @@ void tenon_gpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
         return;
       if (size >= tuning::narrow_column_below)
         return move_alone(call, *job, from, to, size);
-      if (bundle.count == Strips::capacity || bytes + size > tuning::bundle_bytes)
+      if (bundle.count == Strips::capacity || bytes + size > most_bytes)
         flush();
       bundle.strips[bundle.count++] = {from, to, uint32_t(size), uint32_t(word), bytes};
       bytes += uint32_t(size);

@@ -26,16 +26,6 @@ constexpr bool has_integer_scan = true;
 #endif
 }
 
-inline cudaStream_t stream_of(const tenon_call *call) {
-  return static_cast<cudaStream_t>(call->stream);
-}
-
-[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
-                                        size_t bytes) {
-  if (call->live)
-    tenon_cuda_ok(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(call)));
-}
-
 template <class F> struct Gated {
   Gate gate;
   F f;
@@ -64,7 +54,7 @@ template <class T, class F> __global__ void tabulate_kernel(Gate gate, uint32_t 
 }
 
 template <class T, class F> void tabulate(tenon_call *call, int64_t n, T *out, F f) {
-  const int threads = n < 1 << 17 ? 64 : 256; // so that a short array still spreads over the GPU
+  const int threads = n < tuning::short_array ? 64 : 256;
   launch(call, tabulate_kernel<T, F>,
          {divide_up(n, threads * tuning::transfer_words_per_thread), threads}, gate(call),
          uint32_t(n), out, f);

@@ -1,4 +1,4 @@
-// The GPU's two radix sorts. Which one runs depends only on the number of keys.
+// The GPU's ways to sort keys with values, and what they share. radix.cu chooses among them.
 #pragma once
 
 #include "gpu/launch.cuh"
@@ -8,17 +8,78 @@ namespace tenon {
 struct NoValue {};
 template <class Value> constexpr bool has_values = !std::is_same_v<Value, NoValue>;
 
-// Calls f(key tag, value tag) with the unsigned words of a job.
-template <class F> void with_pair(const tenon_radix_job &job, F f) {
-  const auto with_key = [&](auto key) {
-    if (job.value_size == 0)
-      return f(key, Tag<NoValue>{});
-    return job.value_size == 4 ? f(key, Tag<uint32_t>{}) : f(key, Tag<uint64_t>{});
-  };
-  return job.key_size == 4 ? with_key(Tag<uint32_t>{}) : with_key(Tag<uint64_t>{});
+// A key, in unsigned order, and where it stood. No two are equal, so any sort of them is stable.
+template <class Key> struct alignas(2 * sizeof(Key)) Pair {
+  uint32_t position;
+  Key key;
+
+  __device__ bool operator<(const Pair &other) const {
+    if constexpr (sizeof(Key) == 4)
+      return (uint64_t{key} << 32U | position) < (uint64_t{other.key} << 32U | other.position);
+    else
+      return key < other.key || (key == other.key && position < other.position);
+  }
+};
+
+template <class T> __device__ void copy_with_grid(const void *from, void *to, uint32_t n) {
+  constexpr int unroll = tuning::transfer_words_per_thread;
+  const uint32_t step = gridDim.x * blockDim.x;
+  for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += unroll * step) {
+    T held[unroll];
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      held[u] = static_cast<const T *>(from)[min(i + u * step, n - 1)];
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      if (i + u * step < n)
+        static_cast<T *>(to)[i + u * step] = held[u];
+  }
 }
 
-// Returns false, having done nothing, if the keys do not fit the GPU's shared memory.
-bool sort_resident(tenon_call *call, const tenon_radix_job &job);
+// A job's inputs and outputs, for a kernel that sorts pairs and looks their values up at the end.
+template <class Key> struct PairJob : tenon_radix_job {
+  Key sign;
+  void *saved_values; // null unless the output overwrites them
+
+  PairJob(tenon_call *call, const tenon_radix_job &job)
+      : tenon_radix_job(job), sign(Key(job.is_signed) << (8 * sizeof(Key) - 1)),
+        saved_values(values && values == sorted_values ? scratch<char>(call, n * value_size)
+                                                       : nullptr) {}
+
+  __device__ Key key(uint32_t i) const { return static_cast<const Key *>(keys)[i] ^ sign; }
+
+  // All blocks call this, and wait for each other before any emits.
+  __device__ void save_values() const {
+    if (saved_values && value_size == 4)
+      copy_with_grid<uint32_t>(values, saved_values, uint32_t(n));
+    else if (saved_values)
+      copy_with_grid<uint64_t>(values, saved_values, uint32_t(n));
+  }
+
+  __device__ void emit(uint32_t rank, Pair<Key> pair) const {
+    const void *from = saved_values ? saved_values : values;
+    if (sorted_keys)
+      static_cast<Key *>(sorted_keys)[rank] = pair.key ^ sign;
+    if (value_size == 4)
+      static_cast<uint32_t *>(sorted_values)[rank] =
+          from ? static_cast<const uint32_t *>(from)[pair.position] : pair.position + origin;
+    else if (value_size == 8)
+      static_cast<uint64_t *>(sorted_values)[rank] =
+          static_cast<const uint64_t *>(from)[pair.position];
+  }
+};
+
+// Tries the short cut for nearly sorted keys, and says in `*done` whether it worked. With a
+// report, it also sets `unsorted` there if it did not. Returns false if it cannot even try.
+bool sort_if_nearly_sorted(tenon_call *call, const tenon_radix_job &job, uint32_t *done,
+                           bool reports);
+
+// The most keys that sort_by_sampling takes on this GPU.
+int64_t sampling_limit(tenon_call *call, const tenon_radix_job &job);
+// Does nothing if `*done`.
+void sort_by_sampling(tenon_call *call, const tenon_radix_job &job, const uint32_t *done);
+
+// CUB's radix sort, for any number of keys.
+void sort_by_digits(tenon_call *call, const tenon_radix_job &job);
 
 } // namespace tenon

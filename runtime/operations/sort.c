@@ -9,7 +9,8 @@ typedef struct sort {
   bool binning;
   bool refuse_outsiders;
   tenon_bins bins;
-  tenon_bins sorted_bins; /* where to read the bins once the sort is done */
+  tenon_bins sorted_bins; /* where to read the bins once the keys are sorted */
+  tenon_indices starts, kept;
 } sort;
 
 /* Packs the key's fields from `*next` on into one word, for as long as they fit. */
@@ -26,9 +27,13 @@ static tenon_word take_word(const sort *s, int *next) {
     if (bits + width > 64)
       break;
     const tenon_scalars scalars = tenon_field_scalars(s->call, field);
-    word.fields[word.count++] = (tenon_word_field){
-        scalars.data, (uint32_t)scalars.stride, (uint16_t)tenon_size_of(field->type),
-        (uint16_t)width, tenon_ordering_of(field->type, field->descending)};
+    word.fields[word.count++] =
+        (tenon_word_field){scalars.data,
+                           (uint32_t)scalars.stride,
+                           (uint16_t)tenon_size_of(field->type),
+                           (uint16_t)width,
+                           tenon_ordering_of(field->type, field->descending),
+                           field->computed};
     word.field_bits += width;
     bits += width;
   }
@@ -49,11 +54,34 @@ static void *take_leading_words(sort *s, const tenon_word *word) {
 /* Radix sorts cannot be stopped by a failed check unless the host waits for it. */
 static bool may_sort_in_place(const sort *s) { return !s->refuse_outsiders || s->call->waits; }
 
+static void find_offsets(const sort *s) {
+  if (s->binning)
+    s->call->engine->offsets(s->call, &s->sorted_bins, false, false, s->starts, s->kept);
+}
+
+/* One narrow column rides along with the keys, which is cheaper than a gather. */
+static bool let_ride(const sort *s, tenon_radix_job *job) {
+  const tenon_reorder_job *rest = &s->records;
+  if (rest->from.count != 1 || s->wanted_order.data || !may_sort_in_place(s) ||
+      !tenon_is_bare_column(rest->from.columns) || !tenon_is_bare_column(rest->to.columns))
+    return false;
+  job->value_size = (int32_t)rest->from.columns->size;
+  job->values = rest->from.columns->data;
+  job->sorted_values = rest->to.columns->data;
+  return true;
+}
+
 /* A 32-bit order that the caller wants serves as the working one. */
 static void take_order(sort *s) {
   s->records.order = s->wanted_order;
   if (!s->wanted_order.data || s->wanted_order.size != 4 || !may_sort_in_place(s))
     s->records.order = (tenon_indices){tenon_scratch(s->call, (size_t)s->records.n * 4), 4, 0};
+}
+
+static void ask_for_order(const sort *s, tenon_radix_job *job) {
+  job->value_size = 4;
+  job->sorted_values = s->records.order.data;
+  job->origin = (uint32_t)s->records.order.origin;
 }
 
 static bool sort_small(sort *s) {
@@ -71,6 +99,7 @@ static bool sort_small(sort *s) {
   job.records.order = s->wanted_order;
   job.sorted_keys = s->binning ? take_leading_words(s, words) : NULL;
   call->engine->sort_small(call, &job);
+  find_offsets(s);
   return true;
 }
 
@@ -107,7 +136,6 @@ static bool sort_by_column(sort *s) {
   call->path = "key-column";
   if (s->refuse_outsiders)
     call->engine->offsets(call, &s->bins, true, false, (tenon_indices){0}, (tenon_indices){0});
-  s->sorted_bins = s->bins;
 
   tenon_reorder_job *rest = &s->records;
   if (rest->from.count > 0 && field->column == 0 && tenon_is_bare_column(rest->to.columns)) {
@@ -115,59 +143,77 @@ static bool sort_by_column(sort *s) {
     rest->from = after_first(rest->from);
     rest->to = after_first(rest->to);
   }
-  /* One narrow column rides along with the keys, which is cheaper than a gather. */
-  const bool rides = rest->from.count == 1 && job.sorted_keys &&
-                     tenon_is_bare_column(rest->from.columns) &&
-                     tenon_is_bare_column(rest->to.columns);
-  if (!s->wanted_order.data && (rest->from.count == 0 || rides)) {
-    job.value_size = rides ? (int32_t)rest->from.columns->size : 0;
-    job.values = rides ? rest->from.columns->data : NULL;
-    job.sorted_values = rides ? rest->to.columns->data : NULL;
+  const bool only_keys = rest->from.count == 0 && !s->wanted_order.data;
+  if (only_keys || (job.sorted_keys && let_ride(s, &job))) {
     call->engine->radix(call, &job);
-    return true;
+  } else {
+    take_order(s);
+    ask_for_order(s, &job);
+    rest->is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
+    call->engine->radix(call, &job);
+    apply_order(s);
   }
-  take_order(s);
-  job.value_size = 4;
-  job.sorted_values = rest->order.data;
-  job.origin = (uint32_t)rest->order.origin;
-  rest->is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
-  call->engine->radix(call, &job);
-  apply_order(s);
+  find_offsets(s);
   return true;
+}
+
+/* Sorts by one word of the key, with the values that `job` names. Where the words that follow it
+ * have given an order, `refined` is that. */
+static void sort_by_word(sort *s, const tenon_word *word, bool leads, tenon_indices refined,
+                         tenon_radix_job job) {
+  tenon_call *call = s->call;
+  const size_t mark = call->scratch_used;
+  const bool keeps_keys = leads && s->binning;
+  job.n = s->records.n;
+  job.key_size = word->size;
+  job.bits = word->bits;
+  job.bits_are_tight = word->count == 0;
+  if (keeps_keys && !s->refuse_outsiders)
+    job.sink = (uint64_t)s->bins.count << word->field_bits;
+  void *keys =
+      keeps_keys ? take_leading_words(s, word) : tenon_scratch(call, (size_t)(job.n * word->size));
+  job.keys = keys;
+  job.sorted_keys = keeps_keys ? keys : NULL;
+  const bool copied =
+      leads && !refined.data && !s->key.formulas &&
+      call->engine->extract_and_copy(call, word, keys, &s->records, s->refuse_outsiders);
+  if (!copied)
+    call->engine->extract(call, word, refined, keys, job.n, s->refuse_outsiders);
+  call->engine->radix(call, &job);
+  if (leads)
+    find_offsets(s);
+  if (!copied)
+    call->scratch_used = mark;
 }
 
 /* Orders by the words from field `next` on, the least significant first. */
 // NOLINTNEXTLINE(misc-no-recursion): once for each word, and the generator bounds a key's length
 static void order_by_words(sort *s, int next) {
-  tenon_call *call = s->call;
   const bool leads = next == 0;
   const tenon_word word = take_word(s, &next);
   const bool refines = next < s->key.count;
   if (refines)
     order_by_words(s, next);
-
-  const tenon_indices order = s->records.order;
-  const bool keeps_keys = leads && s->binning;
-  tenon_radix_job job = {.n = s->records.n,
-                         .key_size = word.size,
-                         .value_size = 4,
-                         .values = refines ? order.data : NULL,
-                         .sorted_values = order.data,
-                         .origin = (uint32_t)order.origin,
-                         .bits = word.bits,
-                         .bits_are_tight = word.count == 0};
+  const tenon_indices refined = refines ? s->records.order : (tenon_indices){0};
+  tenon_radix_job job = {.values = refined.data};
+  ask_for_order(s, &job);
   if (leads && !refines)
-    s->records.is_identity = job.was_sorted = tenon_scratch(call, sizeof *job.was_sorted);
-  const size_t mark = call->scratch_used;
-  void *keys =
-      keeps_keys ? take_leading_words(s, &word) : tenon_scratch(call, (size_t)(job.n * word.size));
-  job.keys = keys;
-  job.sorted_keys = keeps_keys ? keys : NULL;
-  call->engine->extract(call, &word, refines ? order : (tenon_indices){0}, keys, job.n,
-                        s->refuse_outsiders);
-  call->engine->radix(call, &job);
-  if (!keeps_keys)
-    call->scratch_used = mark;
+    s->records.is_identity = job.was_sorted = tenon_scratch(s->call, sizeof *job.was_sorted);
+  sort_by_word(s, &word, leads, refined, job);
+}
+
+static void sort_records(sort *s) {
+  s->call->path = "records";
+  int next = 0;
+  const tenon_word word = take_word(s, &next);
+  tenon_radix_job job = {0};
+  if (next == s->key.count && s->call->engine->raw_keys && let_ride(s, &job)) {
+    sort_by_word(s, &word, true, (tenon_indices){0}, job);
+    return;
+  }
+  take_order(s);
+  order_by_words(s, 0);
+  apply_order(s);
 }
 
 static void run_sort(sort *s) {
@@ -175,12 +221,10 @@ static void run_sort(sort *s) {
   tenon_field implicit;
   s->key = tenon_key_of(call, &implicit);
   s->records.n = call->arrays[0].n;
-  if (s->records.n > 0 && !sort_small(s) && !sort_by_column(s)) {
-    call->path = "records";
-    take_order(s);
-    order_by_words(s, 0);
-    apply_order(s);
-  }
+  if (s->records.n == 0)
+    find_offsets(s);
+  else if (s->key.formulas || (!sort_small(s) && !sort_by_column(s)))
+    sort_records(s);
   s->key = (tenon_key){0};
 }
 
@@ -193,7 +237,7 @@ static bool want_order(sort *s, const tenon_array *order) {
 
 /* With a separate key array, the keys are just the first column. */
 void tenon_op_sort(tenon_call *call) {
-  const tenon_table all = {call->arrays, call->request->count};
+  const tenon_table all = tenon_own_arrays(call);
   sort s = {.call = call, .records = {.from = all, .to = all}};
   if (tenon_check_length(call, all, call->arrays))
     run_sort(&s);
@@ -201,7 +245,7 @@ void tenon_op_sort(tenon_call *call) {
 
 void tenon_op_sort_into(tenon_call *call) {
   sort s = {.call = call, .records = {.from = tenon_slot(call, 0), .to = tenon_slot(call, 1)}};
-  if (tenon_check_length(call, (tenon_table){call->arrays, call->request->count}, call->arrays) &&
+  if (tenon_check_length(call, tenon_own_arrays(call), call->arrays) &&
       tenon_check_shapes(call, s.records.from, s.records.to))
     run_sort(&s);
 }
@@ -227,7 +271,7 @@ void tenon_op_bin(tenon_call *call) {
       !tenon_check_capacity(call, kept, call->arrays[0].n))
     return;
   s.sorted_bins = s.bins;
+  s.starts = tenon_indices_of(call, starts);
+  s.kept = tenon_count_of(kept);
   run_sort(&s);
-  call->engine->offsets(call, &s.sorted_bins, false, false, tenon_indices_of(call, starts),
-                        tenon_count_of(kept));
 }

@@ -27,10 +27,48 @@ void gather_planes(const int *order, const double *from, double *to, int n) {
     thrust::gather(CACHED, order, order + n, from + p * n, to + p * n);
 }
 
+template <class T> void gather_back(const int *order, T *a, void *spare, int n) {
+  thrust::gather(CACHED, order, order + n, a, static_cast<T *>(spare));
+  copy_back(a, static_cast<T *>(spare), n);
+}
+
+// A group of arrays of several shapes, which are cut from the memory of the seven.
+void race_swarm(Keys shaped, const int *input_keys, const double *input, double *q, double *spare) {
+  const int64_t n = shaped.n;
+  const DeviceArray<int> keys(n), weights(n), others(3 * n);
+  auto *weight = reinterpret_cast<float *>(weights.data);
+  auto *id = reinterpret_cast<int64_t *>(q + 6 * n);
+  const auto restore = [&] {
+    keys.copy_from(input_keys);
+    weights.copy_from(reinterpret_cast<const int *>(input));
+    copy_back(q, input, planes * n);
+  };
+  const auto index_sort = [&] {
+    int *sorted = nullptr;
+    thrust::sequence(CACHED, others.data, others + n);
+    const int *order =
+        sort_pairs<int>(keys, others + n, others, others + 2 * n, int(n), shaped.bits(), &sorted);
+    copy_back(keys.data, sorted, n);
+    for (double *vectors : {q, q + 3 * n})
+      gather_back(order, reinterpret_cast<vec3 *>(vectors), spare, int(n));
+    gather_back(order, weight, spare, int(n));
+    gather_back(order, id, spare, int(n));
+  };
+  run({std::string("swarm ") + shaped.name(),
+       n,
+       restore,
+       {{keys, keys.bytes()}, {weight, weights.bytes()}, {q, planes * n * sizeof *q}},
+       [&] { TENON(timed_swarm_sort_by_cell_cached(ctx, keys, q, q + 3 * n, weight, id, n)); },
+       fortran("swarm_sort", n, 0, {keys, q, q + 3 * n, weight, id}),
+       {{"index", index_sort}}});
+}
+
 } // namespace
 
 void race_column_sorts(int64_t count) {
   const int n = int(count);
+  if (!fits(count * 400))
+    return;
   const DeviceArray<int> input_keys(n), keys(n), spare_keys(n), order(n), spare_order(n),
       starts(n + 2);
   const DeviceArray<double> input(planes * count), q(planes * count), spare(planes * count);
@@ -139,8 +177,8 @@ void race_column_sorts(int64_t count) {
     const auto index_sort = [&] {
       int *sorted = nullptr;
       thrust::sequence(CACHED, order.data, order + n);
-      gather_planes(sort_pairs(keys, spare_keys, order, spare_order, n, bits, &sorted), q, spare,
-                    n);
+      gather_planes(sort_pairs<int>(keys, spare_keys, order, spare_order, n, bits, &sorted), q,
+                    spare, n);
       copy_back(keys.data, sorted, n);
       q.copy_from(spare);
     };
@@ -157,6 +195,8 @@ void race_column_sorts(int64_t count) {
          [&] { TENON(timed_seven_sort_by_cell_cached(ctx, keys, q, n, planes, n)); },
          fortran("seven_sort", n, 0, {keys, q}),
          {{"index", index_sort}, {"zip", zip_sort}}});
+
+    race_swarm(shaped, input_keys, input, q, spare);
 
     const auto index_sort_into = [&] {
       order_by_pairs();

@@ -28,7 +28,7 @@ bool race(tenon_context *ctx, Keys keys) {
   std::vector<part> expected = input;
   std::vector<part> a = input;
   std::stable_sort(expected.begin(), expected.end(), ByLoc{});
-  void *const arrays[] = {a.data(), a.data(), a.data(), a.data()};
+  void *const arrays[] = {a.data(), a.data(), a.data(), a.data(), a.data()};
   const Contender contenders[] = {
       {"C", true, [&] { timed_part_sort_by_loc_cached(ctx, a.data(), keys.n); }},
       {"Fortran", true, [&] { from_fortran("sort_by_loc", 11, ctx, keys.n, 0, arrays, a.data()); }},
@@ -75,7 +75,8 @@ int main(int argc, char **argv) {
   std::printf("%d threads. Median milliseconds (over Tenon's slower time)\n",
               omp_get_max_threads());
   for (const int64_t n : counts)
-    for (const Shape shape : {Shape::cells, Shape::drift, Shape::reversed})
+    for (const Shape shape :
+         {Shape::cells, Shape::drift, Shape::shock, Shape::reversed, Shape::random})
       ok = ok && race(ctx, Keys(shape, n));
   tenon_context_destroy(ctx);
   if (!ok)

@@ -1,6 +1,6 @@
 ! Makes one cached Tenon call from Fortran, on arrays that the benchmark owns.
 module benchmark_calls
-  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_double, c_f_pointer, c_int, c_int64_t, c_ptr
+  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, c_ptr
   use timed
   implicit none
   private
@@ -32,12 +32,67 @@ contains
     call c_f_pointer(address, v%parts, [n])
   end subroutine look_at
 
+  subroutine sort_other_records(name, ctx, n, arrays)
+    character(*), intent(in) :: name
+    type(tenon_context), intent(in) :: ctx
+    integer(c_int64_t), intent(in) :: n
+    type(c_ptr), intent(in) :: arrays(5)
+    type(keyed), pointer :: records(:)
+    type(bytes8), pointer :: of8(:)
+    type(bytes12), pointer :: of12(:)
+    type(bytes20), pointer :: of20(:)
+    type(bytes96), pointer :: of96(:)
+    type(bytes200), pointer :: of200(:)
+    type(bytes1024), pointer :: of1024(:)
+    integer(c_int), pointer :: cell(:)
+    real(c_double), pointer :: x(:, :), v(:, :)
+    real(c_float), pointer :: weight(:)
+    integer(c_int64_t), pointer :: id(:)
+
+    call c_f_pointer(arrays(1), records, [n])
+    select case (name)
+    case ("sort_by_x")
+      call timed_sort_by_x(records, ctx=ctx)
+    case ("sort_by_code")
+      call timed_sort_by_code(records, ctx=ctx)
+    case ("sort_by_both")
+      call timed_sort_by_both(records, ctx=ctx)
+    case ("sort_8")
+      call c_f_pointer(arrays(1), of8, [n])
+      call timed_sort_by_loc(of8, ctx=ctx)
+    case ("sort_12")
+      call c_f_pointer(arrays(1), of12, [n])
+      call timed_sort_by_loc(of12, ctx=ctx)
+    case ("sort_20")
+      call c_f_pointer(arrays(1), of20, [n])
+      call timed_sort_by_loc(of20, ctx=ctx)
+    case ("sort_96")
+      call c_f_pointer(arrays(1), of96, [n])
+      call timed_sort_by_loc(of96, ctx=ctx)
+    case ("sort_200")
+      call c_f_pointer(arrays(1), of200, [n])
+      call timed_sort_by_loc(of200, ctx=ctx)
+    case ("sort_1024")
+      call c_f_pointer(arrays(1), of1024, [n])
+      call timed_sort_by_loc(of1024, ctx=ctx)
+    case ("swarm_sort")
+      call c_f_pointer(arrays(1), cell, [n])
+      call c_f_pointer(arrays(2), x, [3_c_int64_t, n])
+      call c_f_pointer(arrays(3), v, [3_c_int64_t, n])
+      call c_f_pointer(arrays(4), weight, [n])
+      call c_f_pointer(arrays(5), id, [n])
+      call timed_swarm_sort_by_cell(cell, x, v, weight, id, ctx=ctx)
+    case default
+      error stop "no such call"
+    end select
+  end subroutine sort_other_records
+
   subroutine from_fortran(letters, length, handle, n, m, arrays, result) bind(C, name="from_fortran")
     integer(c_int), value :: length
     character(kind=c_char), intent(in) :: letters(length)
     type(c_ptr), value :: handle, result
     integer(c_int64_t), value :: n, m
-    type(c_ptr), intent(in) :: arrays(4)
+    type(c_ptr), intent(in) :: arrays(5)
     type(tenon_context) :: ctx
     type(view) :: a, b, c, d, out
     integer(c_int64_t) :: kept
@@ -137,7 +192,7 @@ contains
     case ("sum_by_key_int")
       call tenon_sum_by_key(a%ints, b%ints, c%ints, d%longs, kept, ctx=ctx)
     case default
-      error stop "no such call"
+      call sort_other_records(name, ctx, n, arrays)
     end select
     if (kept >= 0) out%longs(1) = kept
   end subroutine from_fortran

@@ -19,10 +19,23 @@ ANYWHERE inline uint32_t noise(uint64_t i, uint64_t salt = 0) {
   return uint32_t(x >> 32U);
 }
 
-enum class Shape { cells, drift, reversed, sorted, random };
+// docs/performance.md describes each.
+enum class Shape {
+  cells,
+  drift,
+  drift_1,
+  drift_50,
+  inflow,
+  shock,
+  shock_drift,
+  half,
+  reversed,
+  sorted,
+  equal,
+  random
+};
+constexpr int shape_count = int(Shape::random) + 1;
 
-// cells: 20 records a cell, in random order.
-// drift: sorted, then a tenth move to a neighbouring cell of a cube.
 struct Keys {
   Shape shape;
   int n, cells, side;
@@ -31,28 +44,62 @@ struct Keys {
       : shape(of), n(int(count)), cells(n >= 20 ? n / 20 : 1), side(int(std::cbrt(cells))) {}
 
   [[nodiscard]] const char *name() const {
-    const char *names[] = {"cells", "drift", "reversed", "sorted", "random"};
+    const char *names[shape_count] = {"cells",    "drift",  "drift-1",     "drift-50",
+                                      "inflow",   "shock",  "shock-drift", "half",
+                                      "reversed", "sorted", "equal",       "random"};
     return names[int(shape)];
   }
-  // Keys lie below this.
+  // Keys lie from 0 to below this, unless they are random.
   [[nodiscard]] int64_t range() const {
-    return shape == Shape::random ? 1LL << 31 : shape == Shape::reversed ? n + 1 : cells;
+    return shape == Shape::random ? 1LL << 32 : shape == Shape::reversed ? n + 1 : cells;
   }
   [[nodiscard]] int bits() const { return 64 - __builtin_clzll(uint64_t(range() - 1) | 1U); }
 
   ANYWHERE int operator()(int i) const {
-    if (shape == Shape::cells)
-      return int(noise(i) % cells);
-    if (shape == Shape::random)
-      return int(noise(i) >> 1U);
-    if (shape == Shape::reversed)
+    const int anywhere = int(noise(i) % cells);
+    switch (shape) {
+    case Shape::cells:
+      return anywhere;
+    case Shape::drift:
+      return drifted(i, even_cell(i), 10);
+    case Shape::drift_1:
+      return drifted(i, even_cell(i), 1);
+    case Shape::drift_50:
+      return drifted(i, even_cell(i), 50);
+    case Shape::inflow:
+      return i < n - n / 50 ? drifted(i, even_cell(i), 10) : anywhere;
+    case Shape::shock:
+      return shock_cell(int(noise(i) % n));
+    case Shape::shock_drift:
+      return drifted(i, shock_cell(i), 10);
+    case Shape::half:
+      return noise(i, 1) % 2 ? cells / 2 : anywhere;
+    case Shape::reversed:
       return n - i;
-    const int home = i / 20 < cells ? i / 20 : cells - 1;
+    case Shape::sorted:
+      return even_cell(i);
+    case Shape::equal:
+      return cells / 2;
+    default:
+      return int(noise(i));
+    }
+  }
+
+private:
+  [[nodiscard]] ANYWHERE int even_cell(int i) const { return i / 20 < cells ? i / 20 : cells - 1; }
+
+  // The middle half of the records is 100 times as dense as the rest.
+  [[nodiscard]] ANYWHERE int shock_cell(int i) const {
+    const int dense = i < n / 4 ? 0 : i - n / 4 < n / 2 ? i - n / 4 : n / 2;
+    return int((i - dense * 0.99) / (n + 1 - (n >> 1U) * 0.99) * cells);
+  }
+
+  // So many records in a hundred move to a neighbouring cell of a cube.
+  [[nodiscard]] ANYWHERE int drifted(int i, int home, uint32_t percent) const {
     const uint32_t way = noise(i, 1) % 6;
     const int step = way < 2 ? 1 : way < 4 ? side : side * side;
     const int moved = way % 2 ? home + step : home - step;
-    return shape == Shape::drift && noise(i) % 10 == 0 && moved >= 0 && moved < cells ? moved
-                                                                                      : home;
+    return noise(i) % 100 < percent && moved >= 0 && moved < cells ? moved : home;
   }
 };
 

@@ -1,19 +1,26 @@
 # `meson test --benchmark -v` builds and runs these. No test depends on a time.
 from_fortran = static_library('from_fortran', 'from_fortran.F90', dependencies: spec_deps['timed'], build_by_default: false)
 
-programs = {'cpu': ['cpu.cpp']}
+bench_cpu = executable(
+  'bench_cpu',
+  'cpu.cpp',
+  link_with: from_fortran,
+  dependencies: spec_deps['timed'],
+  cpp_args: '-fopenmp',
+  link_language: 'fortran',
+  build_by_default: false,
+)
+benchmark('cpu', bench_cpu, timeout: 0)
+
 if has_cuda
-  programs += {'gpu': ['column_sorts.cu', 'moves.cu', 'peers.cu', 'record_sorts.cu', 'sums.cu', 'timing.cu']}
-endif
-foreach engine, sources : programs
-  program = executable(
-    'bench_' + engine,
-    sources,
+  # A library, so that with_cupy.py can run the same races.
+  races = shared_library(
+    'races',
+    ['column_sorts.cu', 'moves.cu', 'other_records.cu', 'peers.cu', 'races.cu', 'record_sorts.cu', 'sums.cu', 'timing.cu'],
     link_with: from_fortran,
     dependencies: spec_deps['timed'],
-    cpp_args: '-fopenmp',
     link_language: 'fortran',
     build_by_default: false,
   )
-  benchmark(engine, program, timeout: 0)
-endforeach
+  benchmark('gpu', executable('bench_gpu', 'main.cpp', link_with: races, build_by_default: false), timeout: 0)
+endif

@@ -50,7 +50,7 @@ void race_indices(int n) {
     k[i] = int(noise(i) >> 1U);
     o[i] = i;
   });
-  order.copy_from(sort_pairs(scratch, scratch + n, order, scratch + 2 * n, n, 31));
+  order.copy_from(sort_pairs<int>(scratch, scratch + n, order, scratch + 2 * n, n, 31));
   const std::vector<Positions> positions{{order, n}};
   auto *x = reinterpret_cast<double *>(a.data), *y = reinterpret_cast<double *>(out.data);
   const size_t bytes = n * sizeof(double);

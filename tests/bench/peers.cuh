@@ -24,20 +24,41 @@ inline int *fault_flag() {
 }
 
 // Sorts over the bits in use, which a peer is told. Returns the buffer that holds the values.
-int *sort_pairs(int *keys, int *spare_keys, int *values, int *spare_values, int n, int bits,
-                int **sorted_keys = nullptr);
+template <class Key>
+int *sort_pairs(Key *keys, Key *spare_keys, int *values, int *spare_values, int n, int bits,
+                Key **sorted_keys = nullptr);
 
 // The CUB index sort: sort (key, index) pairs, gather with a thread a record, and copy back.
-struct IndexSort {
+template <class Record, class Key = int> struct IndexSort {
   explicit IndexSort(int64_t n) : keys(2 * n), order(2 * n), spare(n) {}
-  const int *find_order(const part *a, int n, int bits);
 
-  DeviceArray<int> keys, order;
-  DeviceArray<part> spare;
-  int *sorted_keys = nullptr;
+  template <class KeyOf> void gather(const Record *a, Record *to, int n, int bits, KeyOf key_of) {
+    each(n, [=, k = keys.data, o = order.data] __device__(int i) {
+      k[i] = key_of(a[i]);
+      o[i] = i;
+    });
+    const int *from = sort_pairs<Key>(keys, keys + n, order, order + n, n, bits, &sorted_keys);
+    each(n, [=] __device__(int i) { to[i] = a[from[i]]; });
+  }
+
+  template <class KeyOf> void operator()(Record *a, int n, int bits, KeyOf key_of) {
+    gather(a, spare, n, bits, key_of);
+    CUDA(cudaMemcpyAsync(a, spare, n * sizeof *a, cudaMemcpyDefault));
+  }
+
+  DeviceArray<Key> keys;
+  DeviceArray<int> order;
+  DeviceArray<Record> spare;
+  Key *sorted_keys = nullptr;
 };
 
-void sort_by_index(IndexSort &sort, part *a, int n, int bits);
+struct Loc {
+  template <class Record> __device__ int operator()(const Record &r) const { return r.loc; }
+};
+
+// Adds CuPy to the peers, under with_cupy.py. `key` is a NumPy type and a byte offset for each
+// member.
+void add_cupy(Race &race, void *records, int size, const char *key);
 
 void find_starts(const int *sorted_keys, int n, int bins, int *starts);
 
@@ -54,3 +75,11 @@ template <class T, class Call> std::function<void()> with_result(Call call) {
     *static_cast<T *>(pinned_result()) = result;
   };
 }
+
+void race_record_sorts(int64_t n);
+void sort_most_of_the_card();
+void race_record_sizes(int64_t n);
+void race_wide_keys(int64_t n);
+void race_column_sorts(int64_t n);
+void race_moves(int64_t n);
+void race_sums(int64_t n);

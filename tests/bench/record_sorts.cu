@@ -11,16 +11,23 @@ namespace {
 void fill(part *a, int *separate_keys, Keys keys, unsigned leaving = 0) {
   each(keys.n, [=] __device__(int i) {
     a[i] = make_part(i, noise(i, 3) % 100 < leaving ? -1 : keys(i));
-    separate_keys[i] = a[i].loc;
+    if (separate_keys)
+      separate_keys[i] = a[i].loc;
   });
 }
+
+// Leavers get the key past the last bin.
+struct Bin {
+  unsigned bins;
+  __device__ int operator()(const part &p) const { return int(min(unsigned(p.loc), bins)); }
+};
 
 struct Leaves {
   __device__ bool operator()(const part &p) const { return p.loc < 0; }
 };
 
 // The unstable counting sort of many particle codes: count with atomics, scan, place, gather.
-void sort_by_counting(IndexSort &buffers, int *counts, part *a, Keys keys) {
+void sort_by_counting(IndexSort<part> &buffers, int *counts, part *a, Keys keys) {
   const int n = keys.n;
   int *cells = buffers.keys, *ranks = buffers.keys + n, *order = buffers.order;
   part *spare = buffers.spare;
@@ -49,32 +56,44 @@ bool is_sorted_somehow(const part *a, const part *input, int n) {
 
 void race_record_sorts(int64_t count) {
   const int n = int(count);
+  if (!fits(count * 11 * sizeof(part)))
+    return;
   const DeviceArray<part> input(n), a(n), out(n);
   const DeviceArray<int> input_keys(n), separate_keys(n), counts(n + 2);
-  IndexSort buffers(n);
+  IndexSort<part> buffers(n);
   const auto restore = [&] {
     a.copy_from(input);
     separate_keys.copy_from(input_keys);
   };
-  const auto unchecked = [] { return true; };
   const Contender copy{"copy", [&] { out.copy_from(a); }, unchecked};
 
-  for (const Shape shape :
-       {Shape::cells, Shape::drift, Shape::reversed, Shape::sorted, Shape::random}) {
+  for (int index = 0; index < shape_count; index++) {
+    const auto shape = Shape(index);
     const Keys keys(shape, n);
     const std::string name = keys.name();
     fill(input, input_keys, keys);
     int *k = separate_keys;
+    const auto sort_with = [&](tenon_context *with) {
+      TENON(timed_part_sort_by_loc_cached(with, a, n));
+    };
     Race sort{"records " + name,
               n,
               restore,
               {{a, a.bytes()}},
-              [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); },
+              [&] { sort_with(ctx); },
               fortran("sort_by_loc", n, 0, {a}),
-              {{"sort", [&] { thrust::sort(CACHED, a.data, a + n, ByLoc{}); }},
-               {"by_key", [&] { thrust::stable_sort_by_key(CACHED, k, k + n, a.data); }},
-               {"cub_index", [&] { sort_by_index(buffers, a, n, keys.bits()); }}},
-              {{"plain", [&] { TENON(timed_part_sort_by_loc(a, n)); }}, copy}};
+              {{"cub_index", [&] { buffers(a, n, keys.bits(), Loc{}); }}},
+              {on_path("general", sort_with), copy}};
+    add_cupy(sort, a, sizeof(part), "i4 60");
+    // At larger sizes these two are as far behind, and take most of the benchmark's time.
+    if (n <= 10000000) {
+      sort.peers.push_back({"sort", [&] { thrust::sort(CACHED, a.data, a + n, ByLoc{}); }});
+      sort.peers.push_back(
+          {"by_key", [&] { thrust::stable_sort_by_key(CACHED, k, k + n, a.data); }});
+      sort.others.push_back({"plain", [&] { TENON(timed_part_sort_by_loc(a, n)); }});
+    }
+    if (n >= 1000000)
+      sort.others.push_back(on_path("low-memory", sort_with));
     if (shape != Shape::random)
       sort.peers.push_back({"atomic", [&] { sort_by_counting(buffers, counts, a, keys); },
                             [&] { return is_sorted_somehow(a, input, n); }});
@@ -88,17 +107,13 @@ void race_record_sorts(int64_t count) {
     if (shape != Shape::cells && shape != Shape::drift)
       continue;
 
-    const auto gather_out = [&] {
-      each(n, [from = buffers.find_order(a, n, keys.bits()), in = a.data,
-               to = out.data] __device__(int i) { to[i] = in[from[i]]; });
-    };
     run({"into " + name,
          n,
          restore,
          {{out, out.bytes()}},
          [&] { TENON(timed_part_sort_by_loc_into_cached(ctx, a, out, n)); },
          fortran("sort_by_loc_into", n, 0, {a, out}),
-         {{"cub_index", gather_out}},
+         {{"cub_index", [&] { buffers.gather(a, out, n, keys.bits(), Loc{}); }}},
          {copy}});
 
     fill(input, input_keys, keys, 2);
@@ -106,19 +121,12 @@ void race_record_sorts(int64_t count) {
     const int bins = keys.cells;
     const auto bin_by_index = [&] {
       const int left = int(thrust::remove_if(CACHED, a.data, a + n, Leaves{}) - a);
-      sort_by_index(buffers, a, left, keys.bits());
+      buffers(a, left, keys.bits(), Loc{});
       find_starts(buffers.sorted_keys, left, bins, counts);
     };
-    // The quickest composition needs no remove_if: leavers get the key past the last bin.
+    // The quickest composition needs no remove_if.
     const auto bin_in_one_sort = [&] {
-      each(n, [=, in = a.data, k = buffers.keys.data, o = buffers.order.data] __device__(int i) {
-        k[i] = int(min(unsigned(in[i].loc), unsigned(bins)));
-        o[i] = i;
-      });
-      const int *from = sort_pairs(buffers.keys, buffers.keys + n, buffers.order, buffers.order + n,
-                                   n, 32 - __builtin_clz(bins), &buffers.sorted_keys);
-      each(n, [=, in = a.data, to = out.data] __device__(int i) { to[i] = in[from[i]]; });
-      a.copy_from(out);
+      buffers(a, n, 32 - __builtin_clz(bins), Bin{unsigned(bins)});
       find_starts(buffers.sorted_keys, n, bins, counts);
     };
     run({"bin " + name,
@@ -130,7 +138,41 @@ void race_record_sorts(int64_t count) {
          }),
          fortran("bin_by_loc", n, bins, {a, counts}),
          {{"remove+cub_index", bin_by_index}, {"one_sort", bin_in_one_sort}},
-         {{"own_sort", [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); }, unchecked}},
+         {{"own_sort", [&] { sort_with(ctx); }, unchecked}},
          {{counts, bins + 1}}});
+  }
+}
+
+// No peer can sort these: each needs a second array.
+void sort_most_of_the_card() {
+  size_t free = 0, total = 0;
+  CUDA(cudaMemGetInfo(&free, &total));
+  const int n = int(std::min<size_t>(total / 10 * 7 / sizeof(part), INT32_MAX));
+  for (const Shape shape : {Shape::cells, Shape::drift}) {
+    const Keys keys(shape, n);
+    const std::string name = std::string("full card ") + keys.name();
+    if (!is_wanted(name))
+      continue;
+    const DeviceArray<part> a(n);
+    const part *in = a;
+    const auto wrong = computed([=] __host__ __device__(int i) {
+      const part &p = in[i];
+      const part &before = in[i > 0 ? i - 1 : 0];
+      const part made = make_part(p.tag, keys(p.tag));
+      const bool follows = before.loc < p.loc || (before.loc == p.loc && before.tag < p.tag);
+      return (i > 0 && !follows) || unsigned(p.tag) >= unsigned(n) || p.loc != made.loc ||
+             p.pos.x != made.pos.x || p.pos.z != made.pos.z || p.vel.y != made.vel.y ||
+             p.e_rot != made.e_rot;
+    });
+    run({name,
+         n,
+         [&] { fill(a, nullptr, keys); },
+         {},
+         [&] { TENON(timed_part_sort_by_loc_cached(ctx, a, n)); },
+         fortran("sort_by_loc", n, 0, {a}),
+         {},
+         {},
+         {},
+         [&] { return thrust::count(thrust::device, wrong, wrong + n, true) == 0; }});
   }
 }

@@ -1,4 +1,6 @@
 // Scans, reductions and sums over bins.
+#include <thrust/reduce.h>
+
 #include "peers.cuh"
 
 namespace {
@@ -104,7 +106,8 @@ void race_sums(int64_t count) {
        one_real,
        with_result<double>([&](double *r) { return tenon_sum_f64_cached(ctx, x, n, r); }),
        fortran("sum_real", n, 0, {x}),
-       {{"cub", [&] { CUB(cub::DeviceReduce::Sum, x.data, real, n); }}}});
+       {{"cub", [&] { CUB(cub::DeviceReduce::Sum, x.data, real, n); }}},
+       {{"plain_thrust", [&] { *real = thrust::reduce(thrust::device, x.data, x + n); }}}});
   run({"sum int32",
        n,
        nothing,

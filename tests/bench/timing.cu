@@ -1,8 +1,8 @@
-// Usage: bench_gpu [WORDS [N]...] times the races whose name contains WORDS, at these sizes.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <memory>
+#include <regex>
 
 #include "timing.cuh"
 
@@ -11,7 +11,7 @@ CachedAllocator pool;
 
 namespace {
 
-std::string wanted_words;
+std::regex wanted_names;
 
 __global__ void find_difference(const char *a, const char *b, size_t bytes, bool rounded,
                                 int *differs) {
@@ -122,8 +122,21 @@ void *pinned_result() {
   return result;
 }
 
-static bool is_wanted(const std::string &name) {
-  return name.find(wanted_words) != std::string::npos;
+bool is_wanted(const std::string &name) { return std::regex_search(name, wanted_names); }
+
+bool fits(size_t bytes) {
+  size_t free = 0, total = 0;
+  CUDA(cudaMemGetInfo(&free, &total));
+  return bytes <= total;
+}
+
+Contender on_path(const char *path, const std::function<void(tenon_context *)> &call) {
+  tenon_context *made = nullptr;
+  setenv("TENON_PATH", path, 1);
+  TENON(tenon_context_create(&made));
+  unsetenv("TENON_PATH");
+  const std::shared_ptr<tenon_context> own(made, tenon_context_destroy);
+  return {path, [=] { call(own.get()); }};
 }
 
 void run(const Race &race) {
@@ -132,14 +145,14 @@ void run(const Race &race) {
   TENON(tenon_context_create(&ctx));
   std::vector<Contender> all = race.peers;
   const size_t own = all.size();
-  all.push_back({"C", race.from_c});
-  all.push_back({"Fortran", race.from_fortran});
+  all.push_back({"C", race.from_c, race.check});
+  all.push_back({"Fortran", race.from_fortran, race.check});
   all.insert(all.end(), race.others.begin(), race.others.end());
   check_all(race, all);
 
   // Contenders take turns, so that a drifting clock treats them alike. Each turn starts with a run
   // that is not counted, so that none inherits another's caches.
-  const int turns = race.n > 20000000 ? 1 : race.n > 2000000 ? 3 : 15;
+  const int turns = race.n > 20000000 ? 1 : race.n > 200000 ? 3 : 11;
   const int runs = race.n > 2000000 ? 3 : 7;
   std::vector<std::vector<double>> times(all.size());
   for (int turn = 0; turn < turns; turn++)
@@ -160,9 +173,9 @@ void run(const Race &race) {
   pool.clear();
 
   const double tenon = std::max(medians[own], medians[own + 1]);
+  const double fastest = own ? *std::min_element(medians.begin(), medians.begin() + long(own)) : 0;
   std::printf("%-22s %9lld  C %7.1f  Fortran %7.1f  %5.2fx  %5.1f B |", race.name.c_str(),
-              static_cast<long long>(race.n), medians[own], medians[own + 1],
-              *std::min_element(medians.begin(), medians.begin() + long(own)) / tenon,
+              static_cast<long long>(race.n), medians[own], medians[own + 1], fastest / tenon,
               double(stats.largest_need) / double(race.n));
   for (size_t c = 0; c < all.size(); c++)
     if (c != own && c != own + 1)
@@ -171,24 +184,16 @@ void run(const Race &race) {
   std::fflush(stdout);
 }
 
-int main(int argc, char **argv) {
+bool begin_races(const char *pattern) {
   if (!tenon_has_gpu()) {
     std::puts("skipped: there is no GPU");
-    return 77;
+    return false;
   }
   cudaDeviceProp device;
   CUDA(cudaGetDeviceProperties(&device, 0));
   std::printf("%s. Median microseconds; the fastest peer over Tenon; scratch an element | peer "
               "time (over Tenon's)\n",
               device.name);
-  wanted_words = argc > 1 ? argv[1] : "";
-  std::vector<int64_t> given;
-  for (int i = 2; i < argc; i++)
-    given.push_back(int64_t(std::atof(argv[i])));
-  for (const int64_t n :
-       given.empty() ? std::vector<int64_t>{100, 10000, 1000000, 10000000} : given)
-    race_record_sorts(n);
-  for (const auto races : {race_column_sorts, race_moves, race_sums})
-    for (const int64_t n : given.empty() ? std::vector<int64_t>{1000, 100000, 10000000} : given)
-      races(n);
+  wanted_names = pattern;
+  return true;
 }

@@ -61,7 +61,20 @@ struct Race {
   std::vector<Contender> peers;       // the timer waits for these; Tenon's calls wait by themselves
   std::vector<Contender> others = {}; // shown, but not peers
   std::vector<Positions> positions = {};
+  std::function<bool()> check = nullptr; // of Tenon's result, where no peer gives one
 };
+
+inline bool unchecked() { return true; }
+
+// Makes the call on a context of its own, with this TENON_PATH.
+Contender on_path(const char *path, const std::function<void(tenon_context *)> &call);
+
+bool is_wanted(const std::string &name);
+// Whether the GPU has so much memory. Races that need more are left out.
+bool fits(size_t bytes);
+
+// Prints the heading. Returns false, having said so, if there is no GPU.
+bool begin_races(const char *pattern);
 
 // Prints one row: median microseconds, and the fastest peer's time over Tenon's slower one.
 void run(const Race &race);
@@ -97,8 +110,3 @@ template <class Algorithm> void with_cub(Algorithm algorithm) {
 }
 #define CUB(function, ...)                                                                         \
   with_cub([&](void *work, size_t &bytes) { return function(work, bytes, __VA_ARGS__); })
-
-void race_record_sorts(int64_t n);
-void race_column_sorts(int64_t n);
-void race_moves(int64_t n);
-void race_sums(int64_t n);

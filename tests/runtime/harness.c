@@ -22,6 +22,7 @@ typedef struct block {
 
 static block *blocks;
 static const char *way;
+static bool is_cached, is_streamed;
 static char description[200];
 static int checks, failures;
 static uint64_t seed;
@@ -168,13 +169,22 @@ int compare_reals(double a, double b, int direction) {
   return isnan(a) || isnan(b) ? COMPARE(!!isnan(a), !!isnan(b)) : direction * COMPARE(a, b);
 }
 
+void force_path(const char *path) { setenv("TENON_PATH", path, 1); }
+
+void renew_context(void) {
+  tenon_context_destroy(ctx);
+  ctx = NULL;
+  if (is_cached)
+    CHECK(tenon_context_create(&ctx) == TENON_OK);
+  if (is_streamed)
+    CHECK(tenon_context_set_stream(ctx, NULL) == TENON_OK);
+}
+
 static void run_tests(const char *name, bool cached, bool streamed, const char *only) {
   way = name;
-  ctx = NULL;
-  if (cached)
-    CHECK(tenon_context_create(&ctx) == TENON_OK);
-  if (streamed)
-    CHECK(tenon_context_set_stream(ctx, NULL) == TENON_OK);
+  is_cached = cached;
+  is_streamed = streamed;
+  renew_context();
   for (const test *t = tests; t->name; t++) {
     if (only && strcmp(only, t->name) != 0)
       continue;
@@ -184,6 +194,7 @@ static void run_tests(const char *name, bool cached, bool streamed, const char *
     release();
   }
   tenon_context_destroy(ctx);
+  ctx = NULL;
 }
 
 /* Usage: PROGRAM cpu|gpu [TEST] */
@@ -193,6 +204,7 @@ int main(int argc, char **argv) {
   if (on_gpu)
     tenon_selftest_need_gpu();
   unsetenv("TENON_ENGINE");
+  force_path("");
   run_tests("plain", false, false, only);
   run_tests("cached", true, false, only);
   if (on_gpu) {

@@ -27,6 +27,11 @@ extern tenon_context *ctx;
 extern bool on_device;
 extern bool on_gpu;
 
+/* Sets TENON_PATH. */
+void force_path(const char *path);
+/* Gives `ctx` a fresh start, in which it reads the environment again. */
+void renew_context(void);
+
 /* Makes the call in the form under test, and waits for it. */
 #define CALL(function, ...)                                                                        \
   settle(ctx ? function##_cached(ctx, __VA_ARGS__) : function(__VA_ARGS__))
@@ -66,7 +71,7 @@ int32_t *narrowed(const int64_t *values, int64_t n);
 /* NaNs come last, whichever way the rest go. */
 int compare_reals(double a, double b, int direction);
 
-/* More keys than an H100 sorts in its shared memory. */
+/* More keys than an H100's shared memory holds at once. */
 enum { PAST_SHARED_MEMORY = 2200003 };
 
 /* Sizes on both sides of each change of path. */

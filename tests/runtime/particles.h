@@ -16,9 +16,13 @@ typedef enum key_shape {
   HALF_IN_ONE,
   FULL_RANGE,
   ROTATED,
+  INFLOW,
+  CROWDED_DRIFT,
+  SHUFFLED_BLOCKS,
   KEY_SHAPES
 } key_shape;
 
+// NOLINTNEXTLINE(misc-no-recursion): one level
 static inline int32_t shaped_key(key_shape shape, int64_t i, int64_t n) {
   const int64_t cells = n / 20 + 1;
   const int64_t steps[] = {1, -1, 30, -30, 900, -900};
@@ -37,6 +41,12 @@ static inline int32_t shaped_key(key_shape shape, int64_t i, int64_t n) {
     return (int32_t)(random_below(2) ? cells / 2 : (int64_t)random_below(cells));
   case ROTATED:
     return (int32_t)((i + n / 3) % n);
+  case INFLOW:
+    return i < n - n / 8 ? shaped_key(DRIFT, i, n) : (int32_t)random_below(cells);
+  case CROWDED_DRIFT:
+    return (int32_t)(i / 3000 + (random_below(3) ? 0 : steps[random_below(2)]));
+  case SHUFFLED_BLOCKS:
+    return (int32_t)(i / 300 * 7919 % 101) << (i / 300 % 2 * 20);
   default:
     return i % 50 < 2 ? (i % 2 ? INT32_MIN : INT32_MAX) : (int32_t)random_below(1ULL << 32);
   }
@@ -75,5 +85,36 @@ static inline int by_fastest(const void *a, const void *b) {
 static inline int by_int32(const void *a, const void *b) {
   return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
 }
+
+static inline int by_wide(const void *left, const void *right) {
+  const particle *a = (const particle *)left;
+  const particle *b = (const particle *)right;
+  const int orders[] = {compare_reals(a->pos.x, b->pos.x, 1), compare_reals(a->pos.y, b->pos.y, -1),
+                        compare_reals(a->pos.z, b->pos.z, 1), compare_reals(a->e_rot, b->e_rot, 1),
+                        COMPARE(b->loc, a->loc)};
+  for (size_t i = 0; i < COUNT(orders); i++)
+    if (orders[i])
+      return orders[i];
+  return 0;
+}
+
+#define CHECK_KEY(key, shape, n)                                                                   \
+  do {                                                                                             \
+    const size_t bytes = (n) * sizeof(particle);                                                   \
+    const particle *input = make_particles(shape, n);                                              \
+    const int64_t *order = reference_order(input, sizeof *input, n, by_##key);                     \
+    const particle *sorted = gathered(input, sizeof *input, order, n);                             \
+    particle *a = place(input, bytes);                                                             \
+    particle *out = blank(bytes);                                                                  \
+    int32_t *order32 = blank((n)*4);                                                               \
+    int64_t *order64 = blank((n)*8);                                                               \
+    OK(test_records_particle_sort_by_##key##_into, a, out, n);                                     \
+    OK(test_records_particle_order_by_##key##_i32, a, order32, n);                                 \
+    OK(test_records_particle_order_by_##key##_i64, a, order64, n);                                 \
+    CHECK(holds(a, input, bytes) && holds(out, sorted, bytes));                                    \
+    CHECK(holds(order32, narrowed(order, n), (n)*4) && holds(order64, order, (n)*8));              \
+    OK(test_records_particle_sort_by_##key, a, n);                                                 \
+    CHECK(holds(a, sorted, bytes));                                                                \
+  } while (0)
 
 #endif

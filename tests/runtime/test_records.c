@@ -1,37 +1,6 @@
 /* Sorting structs by their declared keys. */
 #include "particles.h"
 
-static int by_wide(const void *left, const void *right) {
-  const particle *a = left;
-  const particle *b = right;
-  const int orders[] = {compare_reals(a->pos.x, b->pos.x, 1), compare_reals(a->pos.y, b->pos.y, -1),
-                        compare_reals(a->pos.z, b->pos.z, 1), compare_reals(a->e_rot, b->e_rot, 1),
-                        COMPARE(b->loc, a->loc)};
-  for (size_t i = 0; i < COUNT(orders); i++)
-    if (orders[i])
-      return orders[i];
-  return 0;
-}
-
-#define CHECK_KEY(key, shape, n)                                                                   \
-  do {                                                                                             \
-    const size_t bytes = (n) * sizeof(particle);                                                   \
-    const particle *input = make_particles(shape, n);                                              \
-    const int64_t *order = reference_order(input, sizeof *input, n, by_##key);                     \
-    const particle *sorted = gathered(input, sizeof *input, order, n);                             \
-    particle *a = place(input, bytes);                                                             \
-    particle *out = blank(bytes);                                                                  \
-    int32_t *order32 = blank((n)*4);                                                               \
-    int64_t *order64 = blank((n)*8);                                                               \
-    OK(test_records_particle_sort_by_##key##_into, a, out, n);                                     \
-    OK(test_records_particle_order_by_##key##_i32, a, order32, n);                                 \
-    OK(test_records_particle_order_by_##key##_i64, a, order64, n);                                 \
-    CHECK(holds(a, input, bytes) && holds(out, sorted, bytes));                                    \
-    CHECK(holds(order32, narrowed(order, n), (n)*4) && holds(order64, order, (n)*8));              \
-    OK(test_records_particle_sort_by_##key, a, n);                                                 \
-    CHECK(holds(a, sorted, bytes));                                                                \
-  } while (0)
-
 static void every_shape_of_key(void) {
   for (key_shape shape = 0; shape < KEY_SHAPES; shape++)
     EACH_SIZE (n) {

@@ -185,9 +185,12 @@ static void extremes(void) { INTEGERS(RUN_EXTREMES) REALS(RUN_EXTREMES) }
 /* Narrow ranges take from no pass to three, which end in different buffers. */
 static void narrow_ranges(void) {
   const uint64_t ranges[] = {1, 2, 1000, 1 << 17, 1 << 16, 1 << 25, 1 << 9};
-  for (size_t trial = 0; trial < COUNT(ranges) * (on_device ? 2 : 1); trial++, release()) {
+  const int64_t n = 100003;
+  for (size_t trial = 0; trial < COUNT(ranges) * (on_gpu ? 2 : 1); trial++, release()) {
     const size_t r = trial % COUNT(ranges);
-    const int64_t n = trial == r ? 100003 : PAST_SHARED_MEMORY;
+    /* On the GPU, this is the path that sorts by digits at any size. */
+    force_path(trial == r ? "" : "low-memory");
+    renew_context();
     describe("range %d, n = %d", (int)ranges[r], (int)n);
     int32_t *input = host(n * 4);
     for (int64_t i = 0; i < n; i++)
@@ -196,6 +199,8 @@ static void narrow_ranges(void) {
     sort_i32(n, input, order, gathered(input, 4, order, n));
     drop_i32(n, gathered(input, 4, order, n), NULL, NULL);
   }
+  force_path("");
+  renew_context();
 }
 
 static void many_wide_keys(void) {

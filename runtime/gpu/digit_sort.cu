@@ -1,0 +1,149 @@
+// CUB's radix sort, over the bits in use.
+#include <cub/device/device_radix_sort.cuh>
+
+#include "gpu/split.cuh"
+
+namespace tenon {
+namespace {
+
+// CUB sorts eight bits a pass.
+bool split_saves_a_pass(int begin, int end) {
+  return begin < split_bits && end > split_bits &&
+         divide_up(end - split_bits, 8) < divide_up(end - begin, 8);
+}
+
+void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
+  tabulate(call, n, positions, [=] __device__(uint32_t i) { return i + origin; });
+}
+
+template <class Key, class Value> class LibrarySort {
+public:
+  LibrarySort(tenon_call *in, const tenon_radix_job &of)
+      : call(in), job(of), spare_keys(scratch<Key>(call, job.n)),
+        spare_values(scratch<Value>(call, has_values<Value> ? job.n : 0)) {}
+
+  void run() const {
+    // The host sets the number of passes, so only a call that may wait can narrow the range.
+    const bool narrows = call->waits && !job.bits_are_tight;
+    const bool surveys = narrows || split_saves_a_pass(0, job.bits);
+    const uint32_t *starts = surveys ? survey_and_count<Bits>(call, job) : nullptr;
+    if (!surveys && job.was_sorted)
+      tenon_device_zero(call, job.was_sorted, sizeof *job.was_sorted);
+    if (!call->live) {
+      // Plan for whatever the survey may find.
+      if (surveys)
+        after_split(starts, job.bits);
+      return directly(0, job.bits);
+    }
+
+    int begin = 0;
+    int end = job.bits;
+    if (call->waits && (surveys || call->raised)) {
+      const tenon_report *report = tenon_await_report(call);
+      if (!call->live || report->fault != TENON_NO_FAULT)
+        return;
+      if (surveys && !report->unsorted) {
+        settle(static_cast<const Key *>(job.keys), job.sorted_keys);
+        return settle(values_in(static_cast<Value *>(job.sorted_values)), job.sorted_values);
+      }
+      begin = surveys ? __builtin_ctzll(report->varying_bits) : begin;
+      end = surveys ? 64 - __builtin_clzll(report->varying_bits) : end;
+    }
+    return surveys && split_saves_a_pass(begin, end) ? after_split(starts, end)
+                                                     : directly(begin, end);
+  }
+
+private:
+  using Bits = std::make_unsigned_t<Key>;
+
+  // Unsigned keys are extracted ones, in scratch.
+  [[nodiscard]] bool may_overwrite_keys() const {
+    return job.sorted_keys == job.keys || !job.is_signed;
+  }
+
+  // The job's values, or else the positions, which it writes here.
+  Value *values_in(Value *room) const {
+    if (has_values<Value> && !job.values)
+      number(call, reinterpret_cast<uint32_t *>(room), job.n, job.origin);
+    return job.values || !has_values<Value> ? static_cast<Value *>(const_cast<void *>(job.values))
+                                            : room;
+  }
+
+  template <class T> void settle(const T *from, void *to) const {
+    if (to && to != from)
+      copy_bytes(call, from, to, size_t(job.n) * sizeof *from);
+  }
+
+  void after_split(const uint32_t *starts, int end) const {
+    const size_t mark = call->scratch_used;
+    void *out = job.sorted_keys        ? job.sorted_keys
+                : may_overwrite_keys() ? const_cast<void *>(job.keys)
+                                       : scratch<Key>(call, job.n);
+    split(call, job, starts, reinterpret_cast<Bits *>(spare_keys), spare_values);
+    preserving(spare_keys, static_cast<Key *>(out), spare_values, split_bits, end);
+    call->scratch_used = mark;
+  }
+
+  void directly(int begin, int end) const {
+    auto *keys = static_cast<Key *>(const_cast<void *>(job.keys));
+    auto *sorted_values = static_cast<Value *>(job.sorted_values);
+    if (!may_overwrite_keys())
+      return preserving(keys, job.sorted_keys ? static_cast<Key *>(job.sorted_keys) : spare_keys,
+                        values_in(spare_values), begin, end);
+    // Positions start in the buffer from which the passes will bring them to the output.
+    Value *values = values_in(divide_up(end - begin, 8) % 2 ? spare_values : sorted_values);
+    cub::DoubleBuffer<Key> both_keys(keys, spare_keys);
+    cub::DoubleBuffer<Value> both_values(values,
+                                         values == spare_values ? sorted_values : spare_values);
+    run_cub(call, [&](void *work, size_t &bytes) {
+      if constexpr (has_values<Value>)
+        return cub::DeviceRadixSort::SortPairs(work, bytes, both_keys, both_values, uint32_t(job.n),
+                                               begin, end, stream_of(call));
+      else
+        return cub::DeviceRadixSort::SortKeys(work, bytes, both_keys, uint32_t(job.n), begin, end,
+                                              stream_of(call));
+    });
+    settle(both_keys.Current(), job.sorted_keys);
+    settle(both_values.Current(), job.sorted_values);
+  }
+
+  void preserving(const Key *keys, Key *sorted_keys, const Value *values, int begin,
+                  int end) const {
+    run_cub(call, [&](void *work, size_t &bytes) {
+      if constexpr (has_values<Value>)
+        return cub::DeviceRadixSort::SortPairs(work, bytes, keys, sorted_keys, values,
+                                               static_cast<Value *>(job.sorted_values),
+                                               uint32_t(job.n), begin, end, stream_of(call));
+      else
+        return cub::DeviceRadixSort::SortKeys(work, bytes, keys, sorted_keys, uint32_t(job.n),
+                                              begin, end, stream_of(call));
+    });
+  }
+
+  tenon_call *call;
+  const tenon_radix_job &job;
+  Key *spare_keys;
+  Value *spare_values;
+};
+
+template <class Key> void sort_keys(tenon_call *call, const tenon_radix_job &job) {
+  // Unsigned keys are extracted ones, which always have values.
+  if constexpr (std::is_signed_v<Key>)
+    if (job.value_size == 0)
+      return LibrarySort<Key, NoValue>(call, job).run();
+  return job.value_size == 4 ? LibrarySort<Key, uint32_t>(call, job).run()
+                             : LibrarySort<Key, uint64_t>(call, job).run();
+}
+
+} // namespace
+
+void sort_by_digits(tenon_call *call, const tenon_radix_job &job) {
+  const size_t mark = call->scratch_used;
+  if (job.key_size == 4)
+    job.is_signed ? sort_keys<int32_t>(call, job) : sort_keys<uint32_t>(call, job);
+  else
+    job.is_signed ? sort_keys<int64_t>(call, job) : sort_keys<uint64_t>(call, job);
+  call->scratch_used = mark;
+}
+
+} // namespace tenon
