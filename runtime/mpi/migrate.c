@@ -93,7 +93,10 @@ static tenon_indices order_by_destination(tenon_call *call) {
                                .sorted_values = tenon_scratch(call, (size_t)destination->n * 4),
                                .bits = 32 - __builtin_clz(last_rank | 1),
                                .bits_are_tight = true};
+  const tenon_path path = call->forced_path;
+  call->forced_path = TENON_PATH_GENERAL; /* one pass, which no short cut beats */
   call->engine->radix(call, &job);
+  call->forced_path = path;
   return (tenon_indices){job.sorted_values, 4, 0};
 }
 

@@ -69,18 +69,6 @@ static void sorts_every_shape_of_key(void) {
       }
 }
 
-static int by_wide(const void *first, const void *second) {
-  const particle *a = first;
-  const particle *b = second;
-  const int orders[] = {compare_reals(a->pos.x, b->pos.x, 1), compare_reals(a->pos.y, b->pos.y, -1),
-                        compare_reals(a->pos.z, b->pos.z, 1), compare_reals(a->e_rot, b->e_rot, 1),
-                        COMPARE(b->loc, a->loc)};
-  for (size_t i = 0; i < COUNT(orders); i++)
-    if (orders[i])
-      return orders[i];
-  return 0;
-}
-
 static int by_first_byte(const void *a, const void *b) {
   return COMPARE(*(const uint8_t *)a, *(const uint8_t *)b);
 }
