@@ -1,13 +1,18 @@
+subdir('include')
 public_includes = include_directories('include')
 runtime_sources = files(
   'core/cache.c',
   'core/context.c',
   'core/error.c',
+  'core/formulas.c',
   'core/fortran.c',
   'core/memory.c',
   'core/paths.c',
+  'core/pins.c',
   'core/placement.c',
   'core/run.c',
+  'core/staging.c',
+  'core/textures.c',
   'core/views.c',
   'cpu/engine.c',
   'cpu/move.c',
@@ -15,6 +20,7 @@ runtime_sources = files(
   'operations/accumulate.c',
   'operations/arguments.c',
   'operations/filter.c',
+  'operations/map.c',
   'operations/move.c',
   'operations/search.c',
   'operations/sort.c',
@@ -22,7 +28,7 @@ runtime_sources = files(
 )
 
 # Each of these is built once for each engine. Meson picks the compiler by the file's name.
-foreach name : ['filter', 'indices', 'keys', 'parts', 'reduce', 'scan', 'segments']
+foreach name : ['filter', 'formulas', 'indices', 'keys', 'parts', 'reduce', 'scan', 'segments']
   algorithm = files('algorithms' / name + '.cpp')
   runtime_sources += algorithm
   if has_cuda
@@ -46,5 +52,4 @@ runtime = static_library(
 )
 
 runtime_fortran = files('fortran/tenon_glue.F90', 'fortran/tenon_runtime.F90', 'fortran/tenon_selftest.F90')
-install_headers('include/tenon_formula.h', 'include/tenon_glue.h', 'include/tenon_shared.h', 'include/tenon_runtime.h', 'include/tenon_selftest.h', subdir: 'tenon')
 install_data(runtime_fortran, install_dir: get_option('datadir') / 'tenon/fortran')

@@ -1,13 +1,27 @@
 // Extracting keys, checking them against bins, and searching them.
 #include "algorithms/keys.hpp"
 
-#include "algorithms/primitives.hpp"
+#include "algorithms/formulas.hpp"
 
 using namespace tenon;
+
+void tenon::TENON_STEP(formulas)::extract_stored(tenon_call *call, const tenon_word &word,
+                                                 tenon_indices order, void *keys, int64_t n,
+                                                 tenon_alarm alarm, bool merges) {
+  for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
+    const int64_t record = order.data ? tenon_position(order, i) : i;
+    const KeyWord key = key_word(word, record);
+    if (key.outside && alarm.raised)
+      raise_alarm(alarm, TENON_KEY_OUTSIDE_BINS, record, integer(word.bins.keys, record));
+    put_word(keys, word.size, i, key.bits, merges && !key.outside);
+  });
+}
 
 void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_indices order,
                          void *keys, int64_t n, bool refuse_outsiders) {
   const tenon_word word = *described;
+  if (is_computed(word))
+    return extract_computed(call, word, order, keys, n, refuse_outsiders);
   const tenon_word_field &field = word.fields[0];
   if (word.count == 1 && field.size == 4 && !field.ordering.infinity && !word.bins.keys.data &&
       !order.data) {
@@ -18,17 +32,8 @@ void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_in
       return ordered(element<uint32_t>(members, i));
     });
   }
-  const tenon_alarm alarm = refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
-  for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
-    const int64_t record = order.data ? tenon_position(order, i) : i;
-    const KeyWord key = key_word(word, record);
-    if (key.outside && refuse_outsiders)
-      raise_alarm(alarm, TENON_KEY_OUTSIDE_BINS, record, integer(word.bins.keys, record));
-    if (word.size == 4)
-      static_cast<uint32_t *>(keys)[i] = uint32_t(key.bits);
-    else
-      static_cast<uint64_t *>(keys)[i] = key.bits;
-  });
+  extract_stored(call, word, order, keys, n, refuse_outsiders ? tenon_arm(call) : tenon_alarm{},
+                 false);
 }
 
 namespace tenon {

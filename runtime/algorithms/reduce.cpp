@@ -1,6 +1,6 @@
 // Sums, extremes and the test for sortedness.
+#include "algorithms/formulas.hpp"
 #include "algorithms/neighbours.hpp"
-#include "algorithms/primitives.hpp"
 
 using namespace tenon;
 
@@ -95,6 +95,8 @@ template <class Fold> void fold_job(tenon_call *call, const tenon_reduce_job &jo
 
 void TENON_STEP(reduce)(tenon_call *call, const tenon_reduce_job *described) {
   const tenon_reduce_job &job = *described;
+  if (job.values.computed)
+    return reduce_computed(call, job);
   const tenon_type type = job.values.type;
   if (job.reduction == TENON_SUM)
     return with_summand(type,

@@ -1,6 +1,6 @@
 // Sums over bins and over runs of equal keys.
+#include "algorithms/formulas.hpp"
 #include "algorithms/neighbours.hpp"
-#include "algorithms/primitives.hpp"
 
 using namespace tenon;
 
@@ -17,7 +17,7 @@ template <class T> struct BinSums {
   int64_t bins;
   const uint32_t *counted_bins; // where only the engine knows how many there are
   Total *chunk_sums;
-  Total *sums;
+  Total *sums;       // null: only check the starts
   tenon_alarm alarm; // unarmed where Tenon made the starts itself
 
   TENON_KERNEL int64_t start(int64_t bin) const {
@@ -57,7 +57,7 @@ template <class T> struct BinSums {
       }
       return bin > 0 && end - begin >= 2 * chunk ? has_long_bin : 0;
     });
-    if (found & invalid)
+    if ((found & invalid) || !sums)
       return;
     if (found & has_long_bin) {
       crew.sums(values.n / chunk, chunk, chunk_sums, [&](int64_t c, int lane, int lanes) {
@@ -80,7 +80,7 @@ void add_up_bins(tenon_call *call, tenon_scalars values, tenon_indices starts, i
   with_summand(values.type, [&](auto t) {
     using T = TypeOf<decltype(t)>;
     auto *chunk_sums = scratch<Sum<T>>(call, values.n / chunk);
-    run_crew(call, values.n + bins, counted_bins == nullptr,
+    run_crew(call, values.n + bins, alarm.raised != nullptr,
              BinSums<T>{values, starts, bins, counted_bins, chunk_sums, static_cast<Sum<T> *>(sums),
                         alarm});
   });
@@ -136,7 +136,12 @@ template <class Ordering> struct Runs {
 
 void TENON_STEP(sum_bins)(tenon_call *call, tenon_scalars values, tenon_indices starts,
                           int64_t bins, void *sums) {
-  add_up_bins(call, values, starts, bins, nullptr, sums, tenon_arm(call));
+  const tenon_alarm alarm = tenon_arm(call);
+  if (!values.computed || values.n == 0)
+    return add_up_bins(call, values, starts, bins, nullptr, sums, alarm);
+  add_up_bins(call, values, starts, bins, nullptr, nullptr, alarm);
+  const BinPieces pieces = sum_pieces_of_bins(call, values, starts, bins);
+  add_up_bins(call, pieces.sums, pieces.starts, bins, nullptr, sums, tenon_alarm{});
 }
 
 void TENON_STEP(sum_by_key)(tenon_call *call, tenon_scalars keys, tenon_scalars values,

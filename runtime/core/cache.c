@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/context.h"
+#include "core/textures.h"
 
 /* A quarter more than the need, so that a count that creeps up rarely allocates. */
 enum { HEADROOM_DIVISOR = 4, HUGE_PAGE = 2 << 20 };
@@ -41,18 +42,19 @@ void tenon_cache_trim(tenon_cache *cache) {
   release(cache, &cache->host);
   release(cache, &cache->device);
   release(cache, &cache->pinned);
+  tenon_trim_textures(cache);
   cache->host.denied = cache->device.denied = 0;
 }
 
 void tenon_cache_destroy(tenon_cache *cache) {
   cache->device.captured = false;
-  tenon_cache_trim(cache);
   while (cache->device.next) {
     tenon_block *retired = cache->device.next;
     cache->device.next = retired->next;
     tenon_device_free(TENON_DEVICE, retired->data);
     free(retired);
   }
+  tenon_cache_trim(cache);
 }
 
 static size_t room(const tenon_cache *cache) {

@@ -16,7 +16,8 @@ typedef struct tenon_cache {
   tenon_block host;
   tenon_block device; /* `next` lists outgrown blocks that graphs still use */
   tenon_block pinned; /* for data on its way between host and device */
-  size_t limit;       /* 0: none */
+  struct tenon_texture *textures;
+  size_t limit; /* 0: none */
   size_t largest_need;
   int64_t allocations;
 } tenon_cache;

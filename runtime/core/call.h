@@ -37,8 +37,9 @@ struct tenon_call {
   tenon_status status;
   bool live;
   bool on_gpu;
-  bool waits;  /* it returns only when its work is done, so it may also wait on the way */
-  bool frugal; /* memory is short, so steps give up speed for less scratch */
+  bool waits;       /* it returns only when its work is done, so it may also wait on the way */
+  bool frugal;      /* memory is short, so steps give up speed for less scratch */
+  bool crosses_bus; /* the engine works on an array in pinned memory */
   tenon_path forced_path;
   int table_plan; /* which of its places each lookup table takes */
   int device;

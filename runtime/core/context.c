@@ -49,6 +49,13 @@ void tenon_refuse_no_gpu(tenon_call *call) {
                tenon_gpu_engine() ? "no GPU was found" : "this Tenon was built without CUDA");
 }
 
+void tenon_prefer_gpu(tenon_call *call) {
+  const tenon_engine engine = call->ctx->engine;
+  call->on_gpu = engine != TENON_ENGINE_CPU && tenon_device_present(call, true);
+  if (!call->on_gpu && engine >= TENON_ENGINE_GPU)
+    tenon_refuse_no_gpu(call);
+}
+
 void tenon_context_attach(tenon_call *call) {
   tenon_context *ctx = call->ctx;
   if (ctx->plain || ctx->report)
@@ -140,9 +147,7 @@ tenon_status tenon_context_reserve(tenon_context *ctx, int64_t bytes) {
     tenon_refuse(&call, TENON_ERROR_ARGUMENT, "the size is negative");
     return call.status;
   }
-  call.on_gpu = ctx->engine != TENON_ENGINE_CPU && tenon_device_present(&call, true);
-  if (!call.on_gpu && ctx->engine >= TENON_ENGINE_GPU)
-    tenon_refuse_no_gpu(&call);
+  tenon_prefer_gpu(&call);
   const int previous = call.on_gpu ? tenon_device_enter(&call) : call.device;
   if (call.on_gpu)
     tenon_context_attach(&call);

@@ -31,6 +31,10 @@ void tenon_context_attach(tenon_call *call);
 /* A live call with no arrays, for work outside an operation. The context may be null. */
 tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request);
 
+/* For memory that no argument places: the GPU if there is one, unless the context says otherwise.
+ */
+void tenon_prefer_gpu(tenon_call *call);
+
 /* Fails the call because the GPU that it asks for is missing. */
 void tenon_refuse_no_gpu(tenon_call *call);
 

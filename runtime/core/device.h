@@ -26,6 +26,17 @@ void tenon_device_refuse_pending(tenon_call *call);
 void *tenon_device_allocate(tenon_call *call, tenon_place place, size_t bytes);
 void tenon_device_free(tenon_place place, void *memory);
 
+/* How many of these bytes, from the first on, are in one range of pinned memory. */
+size_t tenon_device_pinned_run(const void *memory, size_t bytes);
+/* False, with the call still good, if some of the bytes are pinned already. */
+bool tenon_device_pin(tenon_call *call, void *memory, size_t bytes);
+void tenon_device_unpin(void *memory);
+
+/* A texture of unsigned words over device memory that starts on a multiple of the alignment. */
+enum { TENON_TEXTURE_ALIGNMENT = 512 };
+uint64_t tenon_device_texture(tenon_call *call, const void *memory, size_t bytes, int texel_size);
+void tenon_device_free_texture(uint64_t texture);
+
 /* These go on the call's stream, and do nothing unless it is live. */
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes);
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to);

@@ -34,7 +34,7 @@ static int64_t stride_along(const fortran_array *a, int dimension, int64_t other
 
 static bool convert(tenon_call *call, const fortran_array *a, tenon_array *view) {
   *view = tenon_vector(a->slot, a->access, a->type, a->corners[0], a->size, 1);
-  if (a->access == TENON_VALUE && a->type == TENON_RECORD)
+  if (a->access == TENON_VALUE && a->size == 0)
     return tenon_refuse(call, TENON_ERROR_ARGUMENT, "%s must be an integer",
                         tenon_name_of(call, view).text);
   if (a->rank == 0)

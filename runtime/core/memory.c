@@ -18,17 +18,16 @@ tenon_status tenon_allocate(void **memory, int64_t bytes) {
   if (status != TENON_OK)
     return status;
   tenon_call call = tenon_bare_call(&ctx, &request);
-  const bool on_gpu = ctx.engine != TENON_ENGINE_CPU && tenon_device_present(&call, true);
-  if (!on_gpu && ctx.engine >= TENON_ENGINE_GPU)
-    tenon_refuse_no_gpu(&call);
+  tenon_prefer_gpu(&call);
   if (call.status != TENON_OK)
     return call.status;
   /* An empty array gets an address too, since Fortran reads null as not associated. */
   const size_t size = bytes ? (size_t)bytes : 1;
-  *memory = on_gpu ? tenon_device_allocate(&call, TENON_DEVICE, size) : tenon_host_allocate(size);
+  *memory =
+      call.on_gpu ? tenon_device_allocate(&call, TENON_DEVICE, size) : tenon_host_allocate(size);
   if (!*memory)
     tenon_refuse(&call, TENON_ERROR_MEMORY, "out of %s memory for %" PRId64 " bytes",
-                 on_gpu ? "device" : "host", bytes);
+                 call.on_gpu ? "device" : "host", bytes);
   return call.status;
 }
 
@@ -49,19 +48,18 @@ tenon_status tenon_free(void *memory) {
   return call.status;
 }
 
-static tenon_status copy_elements(const void *from, void *to, int64_t size, int64_t n) {
+tenon_status tenon_copy(const void *from, void *to, int64_t bytes) {
   return TENON_RUN(tenon_plain(), tenon_op_copy, "tenon_copy(from,to)", NULL,
-                   tenon_vector(0, TENON_READ, TENON_U8, from, size, n),
-                   tenon_vector(1, TENON_WRITE, TENON_U8, to, size, n));
+                   tenon_vector(0, TENON_READ, TENON_U8, from, 1, bytes),
+                   tenon_vector(1, TENON_WRITE, TENON_U8, to, 1, bytes));
 }
 
-tenon_status tenon_copy(const void *from, void *to, int64_t bytes) {
-  /* Whole blocks and then the rest, so that neither a count nor an element is past its limit. */
-  const int64_t block = 4096;
-  const int64_t whole = bytes > 0 ? bytes / block * block : 0;
-  const tenon_status status = copy_elements(from, to, block, whole / block);
-  if (status != TENON_OK || whole == bytes)
-    return status;
-  return copy_elements(whole ? (const char *)from + whole : from, whole ? (char *)to + whole : to,
-                       1, bytes - whole);
+tenon_status tenon_pin(void *memory, int64_t bytes) {
+  return TENON_RUN(tenon_plain(), tenon_op_pin, "tenon_pin(memory)", NULL,
+                   tenon_vector(0, TENON_UPDATE, TENON_U8, memory, 1, bytes));
+}
+
+tenon_status tenon_unpin(void *memory, int64_t bytes) {
+  return TENON_RUN(tenon_plain(), tenon_op_unpin, "tenon_unpin(memory)", NULL,
+                   tenon_vector(0, TENON_UPDATE, TENON_U8, memory, 1, bytes));
 }

@@ -5,6 +5,9 @@
 #include "core/context.h"
 #include "core/engine.h"
 #include "core/error.h"
+#include "core/formulas.h"
+#include "core/pins.h"
+#include "core/staging.h"
 #include "core/views.h"
 
 /* Fills in the places, and returns whether a GPU reaches any array. */
@@ -15,7 +18,9 @@ static bool locate_arrays(tenon_call *call, tenon_placement *placement) {
     if (!tenon_has_bytes(a))
       continue;
     int device = call->device;
-    placement->places[i] = (unsigned char)tenon_device_locate(call, a->data, &device);
+    const tenon_place place = tenon_device_locate(call, a->data, &device);
+    const bool partly_pinned = place == TENON_PINNED && !tenon_is_pinned(a);
+    placement->places[i] = (unsigned char)(partly_pinned ? TENON_HOST : place);
     reachable |= placement->places[i] != TENON_HOST;
     if (call->device >= 0 && device != call->device)
       tenon_refuse(call, TENON_ERROR_ENGINE, "%s is on GPU %d, but %s is on GPU %d",
@@ -26,11 +31,27 @@ static bool locate_arrays(tenon_call *call, tenon_placement *placement) {
   return reachable;
 }
 
+/* Whether the operation jumps about its arrays, or reads them several times. */
+static bool revisits(const tenon_call *call) {
+  tenon_operation *const operation = call->request->operation;
+  return operation == tenon_op_sort || operation == tenon_op_sort_into ||
+         operation == tenon_op_order || operation == tenon_op_bin ||
+         operation == tenon_op_permute || operation == tenon_op_compact;
+}
+
 static tenon_route choose_route(const tenon_call *call, const tenon_array *a, tenon_place place) {
-  if (call->request->operation == tenon_op_copy)
+  const tenon_operand *table = call->on_gpu ? tenon_table_of(call, a) : NULL;
+  const tenon_home home = table ? table->homes[call->table_plan] : TENON_GLOBAL;
+  if (tenon_is_on_bytes(call) || home == TENON_CONSTANT)
     return TENON_DIRECT;
-  if (place != (call->on_gpu ? TENON_HOST : TENON_DEVICE))
-    return a->stride == a->size ? TENON_DIRECT : TENON_PACKED;
+  /* Each visit to pinned memory would cross the bus. */
+  const bool too_slow = call->on_gpu && place == TENON_PINNED && a->access != TENON_RESULT &&
+                        (table || revisits(call));
+  if (place != (call->on_gpu ? TENON_HOST : TENON_DEVICE) && !too_slow) {
+    const bool splits_words = table && home != TENON_SHARED &&
+                              (uintptr_t)a->data % (uintptr_t)TENON_ENTRY_WORD(a->size) != 0;
+    return a->stride == a->size && !splits_words ? TENON_DIRECT : TENON_PACKED;
+  }
   const bool small_result = a->access == TENON_RESULT && a->stride == a->size &&
                             tenon_bytes_of(a) <= sizeof call->report->results;
   return call->on_gpu && small_result ? TENON_REPORTED : TENON_STAGED;
@@ -49,6 +70,8 @@ bool tenon_place_call(tenon_call *call, tenon_placement *placement) {
   /* Work in flight may be writing even to ordinary host memory, so a stream always counts. */
   placement->uses_cuda = call->on_gpu || reachable || (present && call->ctx->has_stream);
   placement->touches_host = !call->on_gpu;
+  if (call->on_gpu)
+    placement->touches_host |= tenon_plan_tables(call, placement->places);
 
   for (int i = 0; i < call->request->count; i++) {
     const tenon_array *a = &call->arrays[i];
@@ -62,19 +85,24 @@ bool tenon_place_call(tenon_call *call, tenon_placement *placement) {
                    tenon_name_of(call, a).text);
     placement->touches_host |= place == TENON_HOST || place == TENON_PINNED;
     placement->routes[i] = (unsigned char)choose_route(call, a, place);
+    call->crosses_bus |=
+        place == TENON_PINNED && placement->routes[i] == TENON_DIRECT && !tenon_table_of(call, a);
   }
   return call->status == TENON_OK;
 }
 
-static void move(tenon_call *call, tenon_route route, int index, bool homeward) {
+static void move(tenon_call *call, const tenon_placement *placement, int index, bool homeward) {
   const tenon_array *given = &call->request->arrays[index];
   const tenon_array *from = homeward ? &call->arrays[index] : given;
   const tenon_array *to = homeward ? given : &call->arrays[index];
-  if (route == TENON_PACKED) {
+  if (placement->routes[index] == TENON_PACKED) {
     call->engine->copy(call, from, to);
     return;
   }
-  tenon_device_copy(call, from, to);
+  if (placement->places[index] == TENON_HOST)
+    tenon_stream(call, from, to, homeward);
+  else
+    tenon_device_copy(call, from, to);
   if (homeward || !call->on_gpu)
     tenon_device_wait(call);
 }
@@ -90,7 +118,7 @@ void tenon_bring_arrays(tenon_call *call, const tenon_placement *placement) {
     } else if (route != TENON_DIRECT) {
       call->arrays[i] = tenon_packed_like(given, tenon_scratch(call, tenon_bytes_of(given)));
       if (given->access == TENON_READ || given->access == TENON_UPDATE)
-        move(call, route, i, false);
+        move(call, placement, i, false);
     }
   }
 }
@@ -104,6 +132,6 @@ void tenon_return_arrays(tenon_call *call, const tenon_placement *placement, ten
     if (route == TENON_REPORTED)
       memcpy(given->data, report->results, tenon_bytes_of(given));
     else
-      move(call, route, i, true);
+      move(call, placement, i, true);
   }
 }

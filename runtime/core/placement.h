@@ -7,7 +7,8 @@
 typedef enum tenon_route {
   TENON_DIRECT,
   TENON_PACKED,  /* a strided section, which the engine copies to scratch and back */
-  TENON_STAGED,  /* out of the engine's reach, so CUDA copies it to scratch and back */
+  TENON_STAGED,  /* out of the engine's reach or too slow there, so CUDA copies it to scratch and
+                    back */
   TENON_REPORTED /* a small result, which comes home in the report */
 } tenon_route;
 

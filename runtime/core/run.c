@@ -191,6 +191,11 @@ static bool has_work(const tenon_call *call) {
 }
 
 static void place_and_run(tenon_call *call) {
+  tenon_operation *const operation = call->request->operation;
+  if (operation == tenon_op_pin || operation == tenon_op_unpin) {
+    operation(call); /* these change where arrays live, and need no engine */
+    return;
+  }
   tenon_placement placement;
   if (!tenon_place_call(call, &placement))
     return;

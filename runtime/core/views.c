@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "core/formulas.h"
 #include "core/types.h"
 
 /* No array is larger, and sums of a few such sizes cannot overflow. */
@@ -30,12 +31,6 @@ tenon_array tenon_rows(int slot, tenon_access access, tenon_type type, const voi
   return tenon_vector(slot, access, type, data, product(size, m), n);
 }
 
-static int64_t plane_span(const tenon_array *a) { return (a->n - 1) * a->stride + a->size; }
-
-static int64_t span(const tenon_array *a) {
-  return (a->planes - 1) * a->plane_stride + plane_span(a);
-}
-
 static const char *flaw(const tenon_array *a) {
   if (a->n < 0)
     return "has a negative count";
@@ -49,7 +44,8 @@ static const char *flaw(const tenon_array *a) {
     return "is a section that runs backwards; pass a copy";
   if (a->stride > INT32_MAX)
     return "has elements that are 2 GiB or more apart";
-  if (a->planes > 1 && (a->plane_stride < plane_span(a) || product(a->planes, a->plane_stride) < 0))
+  if (a->planes > 1 &&
+      (a->plane_stride < tenon_plane_span(a) || product(a->planes, a->plane_stride) < 0))
     return "has a leading dimension that is less than its length";
   if (tenon_layout_bits(a) % (uint64_t)tenon_alignment_of(a->type) != 0)
     return "is not aligned for its type";
@@ -68,13 +64,15 @@ static bool interleave(const tenon_array *a, int64_t a_width, const tenon_array 
 static bool overlap(const tenon_array *a, const tenon_array *b) {
   const uintptr_t a_start = (uintptr_t)a->data;
   const uintptr_t b_start = (uintptr_t)b->data;
-  if (a_start + (uintptr_t)span(a) <= b_start || b_start + (uintptr_t)span(b) <= a_start)
+  if (a_start + (uintptr_t)tenon_span(a) <= b_start ||
+      b_start + (uintptr_t)tenon_span(b) <= a_start)
     return false;
   if (a->planes == 1 && b->planes == 1)
     return a->stride != b->stride || !interleave(a, a->size, b, b->size, a->stride);
   if (a->planes > 1 && b->planes > 1 && a->plane_stride != b->plane_stride)
     return true;
-  return !interleave(a, plane_span(a), b, plane_span(b), (a->planes > 1 ? a : b)->plane_stride);
+  return !interleave(a, tenon_plane_span(a), b, tenon_plane_span(b),
+                     (a->planes > 1 ? a : b)->plane_stride);
 }
 
 static bool scans_in_place(const tenon_call *call, const tenon_array *a, const tenon_array *b) {
@@ -87,7 +85,7 @@ static bool check_key_alignment(tenon_call *call) {
   const tenon_key *key = call->request->key;
   for (int i = 0; key && i < key->count; i++) {
     const tenon_array *a = &call->arrays[key->fields[i].column];
-    if (tenon_has_bytes(a) &&
+    if (!key->fields[i].computed && tenon_has_bytes(a) &&
         tenon_layout_bits(a) % (uint64_t)tenon_alignment_of(key->fields[i].type) != 0)
       return tenon_refuse(call, TENON_ERROR_ARGUMENT, "%s is not aligned for its type",
                           tenon_name_of(call, a).text);
@@ -100,7 +98,7 @@ bool tenon_check_views(tenon_call *call) {
   for (const tenon_array *a = call->arrays; a < end; a++) {
     if (a->access == TENON_ABSENT)
       continue;
-    if (a->n > TENON_MAX_COUNT)
+    if (a->n > TENON_MAX_COUNT && !tenon_is_on_bytes(call))
       return tenon_refuse(call, TENON_ERROR_ARGUMENT,
                           "%s has %" PRId64 " elements, and the limit is %" PRId64,
                           tenon_name_of(call, a).text, a->n, TENON_MAX_COUNT);
@@ -114,5 +112,5 @@ bool tenon_check_views(tenon_call *call) {
         return tenon_refuse(call, TENON_ERROR_ARGUMENT, "%s and %s overlap",
                             tenon_name_of(call, b).text, tenon_name_of(call, a).text);
   }
-  return check_key_alignment(call);
+  return check_key_alignment(call) && tenon_check_operands(call);
 }

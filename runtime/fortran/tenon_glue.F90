@@ -143,8 +143,8 @@ contains
     if (.not. present(number)) return
     argument%extents(1) = tenon_integer(number, is_integer)
     argument%access = tenon_value
-    argument%type = merge(tenon_i64, tenon_record, is_integer)
-    argument%size = 8
+    argument%type = tenon_i64
+    argument%size = merge(8, 0, is_integer) ! C refuses a value of no size
     argument%corners(1) = c_loc(argument%extents(1))
   end subroutine tenon_describe_integer
 

@@ -1,5 +1,6 @@
 #include "core/device.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -107,22 +108,104 @@ void tenon_device_free(tenon_place place, void *memory) {
     (void)(place == TENON_PINNED ? cudaFreeHost(memory) : cudaFree(memory));
 }
 
+size_t tenon_device_pinned_run(const void *memory, size_t bytes) {
+  /* Only the driver tells a range's end, and linking to it would stop programs that have none. */
+  __typeof__(cuPointerGetAttributes) *ask = NULL;
+  (void)cudaGetDriverEntryPointByVersion("cuPointerGetAttributes", (void **)&ask, CUDA_VERSION,
+                                         cudaEnableDefault, NULL);
+  unsigned type = 0;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                     CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  const uintptr_t address = (uintptr_t)memory;
+  if (!ask || ask(3, questions, (void *[]){&type, &start, &size}, address) != CUDA_SUCCESS ||
+      type != CU_MEMORYTYPE_HOST || address - start >= size)
+    return 0;
+  const size_t run = start + size - address;
+  return run < bytes ? run : bytes;
+}
+
+bool tenon_device_pin(tenon_call *call, void *memory, size_t bytes) {
+  const cudaError_t error =
+      cudaHostRegister(memory, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
+  if (error == cudaErrorMemoryAllocation)
+    tenon_refuse(call, TENON_ERROR_MEMORY, "the system will not pin %zu more bytes", bytes);
+  else if (error == cudaErrorInvalidValue)
+    tenon_refuse(call, TENON_ERROR_ARGUMENT, "CUDA cannot pin this memory; is it read-only?");
+  if (error == cudaErrorHostMemoryAlreadyRegistered) {
+    (void)cudaGetLastError();
+    return false;
+  }
+  return tenon_cuda_ok(call, error);
+}
+
+void tenon_device_unpin(void *memory) {
+  if (cudaHostUnregister(memory) != cudaSuccess)
+    (void)cudaGetLastError(); /* the program has done it, or has reset the device */
+}
+
+uint64_t tenon_device_texture(tenon_call *call, const void *memory, size_t bytes, int texel_size) {
+  const int wide = texel_size == 16 ? 32 : 0;
+  const struct cudaChannelFormatDesc texel = {texel_size < 4 ? 8 * texel_size : 32,
+                                              texel_size >= 8 ? 32 : 0, wide, wide,
+                                              cudaChannelFormatKindUnsigned};
+  const struct cudaResourceDesc resource = {.resType = cudaResourceTypeLinear,
+                                            .res.linear = {(void *)memory, texel, bytes}};
+  const struct cudaTextureDesc reading = {.readMode = cudaReadModeElementType};
+  cudaTextureObject_t texture = 0;
+  tenon_cuda_ok(call, cudaCreateTextureObject(&texture, &resource, &reading, NULL));
+  return texture;
+}
+
+void tenon_device_free_texture(uint64_t texture) { (void)cudaDestroyTextureObject(texture); }
+
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes) {
   if (call->live)
     tenon_cuda_ok(call, cudaMemsetAsync(memory, 0, bytes, call->stream));
 }
 
+/* CUDA refuses a copy that starts in a range of pinned memory and runs out of it. */
+static size_t copyable(const char *memory, size_t bytes) {
+  const size_t run = tenon_device_pinned_run(memory, bytes);
+  return run ? run : bytes;
+}
+
+static void copy_run(tenon_call *call, const char *from, char *to, size_t bytes) {
+  for (size_t done = 0, step = 0; call->live && done < bytes; done += step) {
+    step = copyable(to + done, copyable(from + done, bytes - done));
+    tenon_cuda_ok(call,
+                  cudaMemcpyAsync(to + done, from + done, step, cudaMemcpyDefault, call->stream));
+  }
+}
+
+static void copy_strided(tenon_call *call, const char *from, size_t from_stride, char *to,
+                         size_t to_stride, size_t size, size_t n) {
+  for (size_t done = 0, step = 0; call->live && done < n; done += step) {
+    const char *source = from + done * from_stride;
+    char *target = to + done * to_stride;
+    step = copyable(source, (n - done) * from_stride) / from_stride;
+    step = copyable(target, step * to_stride) / to_stride;
+    if (step > 0) {
+      tenon_cuda_ok(call, cudaMemcpy2DAsync(target, to_stride, source, from_stride, size, step,
+                                            cudaMemcpyDefault, call->stream));
+    } else {
+      copy_run(call, source, target, size);
+      step = 1;
+    }
+  }
+}
+
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to) {
   const bool contiguous = from->stride == from->size && to->stride == to->size;
-  for (int64_t plane = 0; call->live && plane < from->planes; plane++) {
+  for (int64_t plane = 0; call->live && from->size > 0 && plane < from->planes; plane++) {
     const char *source = (const char *)from->data + plane * from->plane_stride;
     char *target = (char *)to->data + plane * to->plane_stride;
     if (contiguous)
-      tenon_cuda_ok(call, cudaMemcpyAsync(target, source, from->n * from->size, cudaMemcpyDefault,
-                                          call->stream));
+      copy_run(call, source, target, from->n * from->size);
     else
-      tenon_cuda_ok(call, cudaMemcpy2DAsync(target, to->stride, source, from->stride, from->size,
-                                            from->n, cudaMemcpyDefault, call->stream));
+      copy_strided(call, source, from->stride, target, to->stride, from->size, from->n);
   }
 }
 

@@ -30,8 +30,9 @@ enum {
   TENON_TABLE_PLANS
 };
 
-/* The widest word, up to 16 bytes, that divides the size of an entry. */
-#define TENON_TEXEL_SIZE(size) (((size) | 16) & -((size) | 16))
+/* The widest word, up to 16 bytes, that divides the size of an entry. A table in the GPU's global
+ * memory is aligned to it, and a texture has it as its texel. */
+#define TENON_ENTRY_WORD(size) (((size) | 16) & -((size) | 16))
 
 typedef struct tenon_operand {
   tenon_role role;
@@ -109,6 +110,7 @@ typedef struct tenon_frame {
   tenon_job job;
   void *stream;
   int32_t multiprocessors;
+  bool crosses_bus; /* an array is in pinned memory */
   int32_t table_plan;
   int32_t shared_bytes; /* of tables */
   tenon_view views[TENON_MAX_OPERANDS];

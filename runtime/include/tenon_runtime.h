@@ -99,6 +99,10 @@ tenon_status tenon_free(void *memory);
 /* Copies between host and device memory in any direction, and waits. */
 tenon_status tenon_copy(const void *from, void *to, int64_t bytes);
 
+/* Lets the GPU reach this host memory in place. Unpin it before it is freed. */
+tenon_status tenon_pin(void *memory, int64_t bytes);
+tenon_status tenon_unpin(void *memory, int64_t bytes);
+
 #ifdef __cplusplus
 }
 #endif

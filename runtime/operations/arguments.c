@@ -35,7 +35,23 @@ tenon_scalars tenon_field_scalars(const tenon_call *call, const tenon_field *fie
   if (scalars.data)
     scalars.data += field->offset;
   scalars.type = field->type;
+  scalars.computed = field->computed;
   return scalars;
+}
+
+tenon_scalars tenon_stored_field(tenon_call *call, const tenon_field *field) {
+  const tenon_scalars scalars = tenon_field_scalars(call, field);
+  if (!field->computed)
+    return scalars;
+  /* Words are little-endian, so each begins with its value. */
+  const int32_t size = tenon_size_of(field->type) == 8 ? 8 : 4;
+  const tenon_word word = {
+      .count = 1,
+      .size = size,
+      .fields = {{.ordering = {.keep = UINT64_MAX}, .computed = field->computed}}};
+  char *words = tenon_scratch(call, (size_t)(scalars.n * size));
+  call->engine->extract(call, &word, (tenon_indices){0}, words, scalars.n, false);
+  return (tenon_scalars){words, size, scalars.n, field->type};
 }
 
 tenon_scalars tenon_leading_scalars(const tenon_call *call) {

@@ -1,5 +1,6 @@
 /* Moving elements by an index that the caller gives. */
 #include "core/device.h"
+#include "core/staging.h"
 #include "core/views.h"
 #include "operations/arguments.h"
 
@@ -50,6 +51,12 @@ void tenon_op_scatter(tenon_call *call) { transfer(call, true); }
 void tenon_op_copy(tenon_call *call) {
   const tenon_table from = tenon_slot(call, 0);
   const tenon_table to = tenon_slot(call, 1);
-  if (tenon_check_length(call, to, from.columns) && tenon_check_shapes(call, from, to))
-    (call->on_gpu ? tenon_device_copy : call->engine->copy)(call, from.columns, to.columns);
+  if (!tenon_check_length(call, to, from.columns) || !tenon_check_shapes(call, from, to))
+    return;
+  if (call->on_gpu)
+    tenon_device_copy(call, from.columns, to.columns);
+  else if (from.columns->stride == from.columns->size && to.columns->stride == to.columns->size)
+    tenon_host_copy(call, from.columns, to.columns);
+  else
+    call->engine->copy(call, from.columns, to.columns);
 }

@@ -1,0 +1,29 @@
+// The steps that take computed keys and quantities. A formula runs inside the first pass, which
+// leaves the words of a sort, or one result for each piece of a reduction.
+#pragma once
+
+#include "algorithms/primitives.hpp"
+
+namespace tenon {
+// Each engine has its own.
+inline namespace TENON_STEP(formulas) {
+
+  // The pass over a word's stored fields, in keys.cpp. It `merges` into what computed ones left.
+  void extract_stored(tenon_call * call, const tenon_word &word, tenon_indices order, void *keys,
+                      int64_t n, tenon_alarm alarm, bool merges);
+  bool is_computed(const tenon_word &word);
+  void extract_computed(tenon_call * call, const tenon_word &word, tenon_indices order, void *keys,
+                        int64_t n, bool refuse_outsiders);
+  void reduce_computed(tenon_call * call, const tenon_reduce_job &job);
+
+  // Bins cut into pieces: the sum of each piece, and which piece each bin starts with.
+  struct BinPieces {
+    tenon_scalars sums;
+    tenon_indices starts;
+  };
+  // The starts must have been checked.
+  BinPieces sum_pieces_of_bins(tenon_call * call, tenon_scalars values, tenon_indices starts,
+                               int64_t bins);
+
+} // namespace )
+} // namespace tenon

@@ -1,0 +1,13 @@
+/* Large copies from and to ordinary host memory. They do nothing unless the call is live. */
+#ifndef TENON_STAGING_H
+#define TENON_STAGING_H
+
+#include "core/call.h"
+
+/* Between host arrays with no gaps in their planes. */
+void tenon_host_copy(const tenon_call *call, const tenon_array *from, const tenon_array *to);
+
+/* Like tenon_device_copy, to the device or homeward from it. */
+void tenon_stream(tenon_call *call, const tenon_array *from, const tenon_array *to, bool homeward);
+
+#endif

@@ -1,0 +1,69 @@
+#include "core/textures.h"
+
+#include <stdlib.h>
+
+#include "core/context.h"
+#include "core/views.h"
+
+enum { MOST_TEXTURES = 256 };
+
+/* A texture holds only an address, so it also serves the next table to be allocated there. */
+typedef struct tenon_texture {
+  const char *start;
+  size_t bytes;
+  int texel_size;
+  int count; /* from this one to the end of the list */
+  uint64_t handle;
+  struct tenon_texture *next;
+} tenon_texture;
+
+static const tenon_texture *find_or_make(tenon_call *call, tenon_texture wanted) {
+  tenon_texture **textures = &call->ctx->cache.textures;
+  for (const tenon_texture *known = *textures; known; known = known->next)
+    if (known->start == wanted.start && known->bytes == wanted.bytes &&
+        known->texel_size == wanted.texel_size)
+      return known;
+  tenon_texture *made = malloc(sizeof *made);
+  if (made)
+    wanted.handle = tenon_device_texture(call, wanted.start, wanted.bytes, wanted.texel_size);
+  if (!made || !call->live) {
+    tenon_refuse(call, TENON_ERROR_MEMORY, "out of host memory");
+    free(made);
+    return NULL;
+  }
+  wanted.next = *textures;
+  wanted.count = *textures ? (*textures)->count + 1 : 1;
+  *made = wanted;
+  return *textures = made;
+}
+
+void tenon_view_as_texture(tenon_call *call, const tenon_array *table, tenon_view *view) {
+  const size_t skew = (uintptr_t)table->data % TENON_TEXTURE_ALIGNMENT;
+  const int texel_size = (int)TENON_ENTRY_WORD(table->size);
+  const tenon_texture *texture = find_or_make(
+      call, (tenon_texture){(char *)table->data - skew, skew + tenon_bytes_of(table), texel_size});
+  view->texture = texture ? texture->handle : 0;
+  view->offset = (uint32_t)skew / (uint32_t)texel_size;
+}
+
+static bool serves_graphs(const tenon_cache *cache) {
+  return cache->device.captured || cache->device.next;
+}
+
+void tenon_bound_textures(tenon_call *call) {
+  tenon_cache *cache = &call->ctx->cache;
+  if (!cache->textures || cache->textures->count < MOST_TEXTURES || serves_graphs(cache) ||
+      tenon_device_capturing(call))
+    return;
+  tenon_device_wait(call);
+  tenon_trim_textures(cache);
+}
+
+void tenon_trim_textures(tenon_cache *cache) {
+  while (cache->textures && !serves_graphs(cache)) {
+    tenon_texture *texture = cache->textures;
+    cache->textures = texture->next;
+    tenon_device_free_texture(texture->handle);
+    free(texture);
+  }
+}

@@ -1,0 +1,90 @@
+// What becomes of a formula's values, on either engine; value(i) gives record i's tenon_outcome.
+// Not for programs.
+#pragma once
+
+#include <string.h>
+
+#include "tenon_formula.h"
+
+namespace tenon {
+
+template <class To, class From> TENON_ANYWHERE To same_bits(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class Source>
+TENON_ANYWHERE void put_field(const tenon_key_job &job, const Source &value, int64_t i) {
+  const int64_t record = job.order ? job.order[i * job.order_step] - job.origin : i;
+  const tenon_outcome key = value(record);
+  uint64_t field = 0;
+  bool merges = job.merges;
+  if (job.is_bin) {
+    field = key.fits ? tenon_bin_of(int64_t(key.bits), job.is_u64, job.first, job.bins) : job.bins;
+    // Records outside the bins all get one key, which keeps them in input order.
+    merges &= field != job.bins;
+    if (field == job.bins && job.alarm.raised)
+      raise_alarm(job.alarm, key.fits ? TENON_KEY_OUTSIDE_BINS : TENON_KEY_UNFIT, record,
+                  int64_t(key.bits));
+  } else {
+    field = ordered_bits(job.ordering, key.bits);
+  }
+  put_word(job.words, job.word_size, i, job.shift < 0 ? 0 : field << job.shift, merges);
+}
+
+// The fold of some terms. That of none is all zero.
+struct Partial {
+  uint64_t bits;
+  uint32_t after; // the position after the term that was found
+};
+
+TENON_ANYWHERE inline Partial combine(const tenon_fold_job &job, Partial a, Partial b) {
+  if (job.fold == TENON_ADD_FLOATS || job.fold == TENON_ADD_DOUBLES)
+    return {same_bits<uint64_t>(same_bits<double>(a.bits) + same_bits<double>(b.bits)), 0};
+  if (job.fold != TENON_FIND_FIRST)
+    return {a.bits + b.bits, 0};
+  const uint64_t a_key = ordered_bits(job.ordering, a.bits);
+  const uint64_t b_key = ordered_bits(job.ordering, b.bits);
+  const bool b_leads = b_key < a_key || (b_key == a_key && b.after < a.after);
+  return !a.after || (b.after && b_leads) ? b : a;
+}
+
+// One lane's share of a piece.
+template <int unroll, class Source>
+TENON_ANYWHERE Partial fold_share(const tenon_job &whole, const Source &value, int64_t piece,
+                                  uint32_t lane, uint32_t lanes) {
+  const tenon_fold_job &job = whole.fold;
+  const uint32_t begin = job.starts ? job.starts[piece] : uint32_t(piece * TENON_PIECE);
+  const uint32_t regular_end = whole.n - begin < TENON_PIECE ? whole.n : begin + TENON_PIECE;
+  const uint32_t end = job.starts ? job.starts[piece + 1] : regular_end;
+  Partial folded{};
+  if (job.fold == TENON_TEST_ORDER) {
+    for (uint32_t i = begin + lane; i < end; i += lanes)
+      folded.bits += ordered_bits(job.ordering, value(i > 0 ? i - 1 : 0).bits) >
+                     ordered_bits(job.ordering, value(i).bits);
+    return folded;
+  }
+  for (uint32_t first = begin + lane; first < end; first += unroll * lanes) {
+    // Loads come before sums, so that they overlap; past the end they repeat the first.
+    uint64_t terms[unroll];
+    for (uint32_t u = 0; u < unroll; u++)
+      terms[u] = value(first + u * lanes < end ? first + u * lanes : first).bits;
+    for (uint32_t u = 0; u < unroll; u++) {
+      if (job.fold == TENON_ADD_FLOATS)
+        terms[u] = same_bits<uint64_t>(double(same_bits<float>(uint32_t(terms[u]))));
+      if (first + u * lanes < end)
+        folded = combine(job, folded, {terms[u], first + u * lanes + 1});
+    }
+  }
+  return folded;
+}
+
+TENON_ANYWHERE inline void store_piece(const tenon_fold_job &job, int64_t piece, Partial folded) {
+  job.results[piece] = job.fold == TENON_TEST_ORDER ? uint64_t{folded.bits == 0} : folded.bits;
+  if (job.positions)
+    job.positions[piece] = folded.after - 1;
+}
+
+} // namespace tenon
