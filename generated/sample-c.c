@@ -3,16 +3,16 @@
 
 #include "tenon_glue.h"
 
-// For each scalar of a key: its array, its offset, its type, and whether it descends.
+// For each scalar of a key: its array, its offset, its type, whether it descends, and its formula.
 static const tenon_key tenon_keys[] = {
     // key loc
-    {1, (const tenon_field[]){{0, 60, TENON_I32, false}}},
+    {1, (const tenon_field[]){{0, 60, TENON_I32, false, 0}}, NULL},
     // key fastest
-    {2, (const tenon_field[]){{0, 60, TENON_I32, false}, {0, 24, TENON_F64, true}}},
+    {2, (const tenon_field[]){{0, 60, TENON_I32, false, 0}, {0, 24, TENON_F64, true, 0}}, NULL},
     // quantity e_rot
-    {1, (const tenon_field[]){{0, 48, TENON_F64, false}}},
+    {1, (const tenon_field[]){{0, 48, TENON_F64, false, 0}}, NULL},
     // key cell
-    {1, (const tenon_field[]){{0, 0, TENON_I32, false}}},
+    {1, (const tenon_field[]){{0, 0, TENON_I32, false, 0}}, NULL},
 };
 
 // For sample.F90. The name follows the layouts and keys, so a stale module does not link.
@@ -250,6 +250,24 @@ tenon_status sample_vec3_compact_b32_cached(tenon_context *ctx, const tenon_bool
 tenon_status sample_vec3_compact_b32(const tenon_bool32 *mask, struct vec3 *a, int64_t n,
     int64_t *kept) {
   return sample_vec3_compact_b32_cached(tenon_plain(), mask, a, n, kept);
+}
+
+tenon_status sample_vec3_pin_cached(tenon_context *ctx, struct vec3 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "sample_vec3_pin(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_RECORD, a, sizeof *a, n));
+}
+
+tenon_status sample_vec3_pin(struct vec3 *a, int64_t n) {
+  return sample_vec3_pin_cached(tenon_plain(), a, n);
+}
+
+tenon_status sample_vec3_unpin_cached(tenon_context *ctx, struct vec3 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "sample_vec3_unpin(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_RECORD, a, sizeof *a, n));
+}
+
+tenon_status sample_vec3_unpin(struct vec3 *a, int64_t n) {
+  return sample_vec3_unpin_cached(tenon_plain(), a, n);
 }
 
 tenon_status sample_part_sort_by_loc_cached(tenon_context *ctx, struct part *a, int64_t n) {
@@ -721,6 +739,24 @@ tenon_status sample_part_maxloc_of_e_rot(const struct part *a, int64_t n, int64_
   return sample_part_maxloc_of_e_rot_cached(tenon_plain(), a, n, position);
 }
 
+tenon_status sample_part_pin_cached(tenon_context *ctx, struct part *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "sample_part_pin(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_RECORD, a, sizeof *a, n));
+}
+
+tenon_status sample_part_pin(struct part *a, int64_t n) {
+  return sample_part_pin_cached(tenon_plain(), a, n);
+}
+
+tenon_status sample_part_unpin_cached(tenon_context *ctx, struct part *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "sample_part_unpin(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_RECORD, a, sizeof *a, n));
+}
+
+tenon_status sample_part_unpin(struct part *a, int64_t n) {
+  return sample_part_unpin_cached(tenon_plain(), a, n);
+}
+
 tenon_status sample_swarm_sort_by_cell_cached(tenon_context *ctx, int32_t *cell, double *x,
     double *q, int64_t q_leading, int64_t q_m, int64_t n) {
   return TENON_RUN(ctx, tenon_op_sort, "sample_swarm_sort_by_cell(cell,x,q)", &tenon_keys[3],
@@ -1113,4 +1149,28 @@ tenon_status sample_swarm_compact_b32_cached(tenon_context *ctx, const tenon_boo
 tenon_status sample_swarm_compact_b32(const tenon_bool32 *mask, int32_t *cell, double *x,
     double *q, int64_t q_leading, int64_t q_m, int64_t n, int64_t *kept) {
   return sample_swarm_compact_b32_cached(tenon_plain(), mask, cell, x, q, q_leading, q_m, n, kept);
+}
+
+tenon_status sample_swarm_pin_cached(tenon_context *ctx, int32_t *cell, double *x, double *q,
+    int64_t q_leading, int64_t q_m, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "sample_swarm_pin(cell,x,q)", NULL, tenon_vector(0,
+      TENON_UPDATE, TENON_I32, cell, sizeof *cell, n), tenon_rows(0, TENON_UPDATE, TENON_F64, x,
+      sizeof *x, n, 3), tenon_planes(0, TENON_UPDATE, TENON_F64, q, sizeof *q, n, q_leading, q_m));
+}
+
+tenon_status sample_swarm_pin(int32_t *cell, double *x, double *q, int64_t q_leading, int64_t q_m,
+    int64_t n) {
+  return sample_swarm_pin_cached(tenon_plain(), cell, x, q, q_leading, q_m, n);
+}
+
+tenon_status sample_swarm_unpin_cached(tenon_context *ctx, int32_t *cell, double *x, double *q,
+    int64_t q_leading, int64_t q_m, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "sample_swarm_unpin(cell,x,q)", NULL, tenon_vector(0,
+      TENON_UPDATE, TENON_I32, cell, sizeof *cell, n), tenon_rows(0, TENON_UPDATE, TENON_F64, x,
+      sizeof *x, n, 3), tenon_planes(0, TENON_UPDATE, TENON_F64, q, sizeof *q, n, q_leading, q_m));
+}
+
+tenon_status sample_swarm_unpin(int32_t *cell, double *x, double *q, int64_t q_leading,
+    int64_t q_m, int64_t n) {
+  return sample_swarm_unpin_cached(tenon_plain(), cell, x, q, q_leading, q_m, n);
 }

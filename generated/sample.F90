@@ -106,6 +106,18 @@ module tenon_calls_sample
     module procedure tenon_compact_8
   end interface sample_compact
 
+  public :: sample_pin
+  interface sample_pin
+    module procedure tenon_pin_1
+    module procedure tenon_pin_2
+  end interface sample_pin
+
+  public :: sample_unpin
+  interface sample_unpin
+    module procedure tenon_unpin_1
+    module procedure tenon_unpin_2
+  end interface sample_unpin
+
   public :: sample_sort_by_loc
   interface sample_sort_by_loc
     module procedure tenon_sort_1
@@ -252,6 +264,16 @@ module tenon_calls_sample
     module procedure tenon_compact_12
   end interface sample_swarm_compact
 
+  public :: sample_swarm_pin
+  interface sample_swarm_pin
+    module procedure tenon_pin_3
+  end interface sample_swarm_pin
+
+  public :: sample_swarm_unpin
+  interface sample_swarm_unpin
+    module procedure tenon_unpin_3
+  end interface sample_swarm_unpin
+
   ! The runtime's operations, and the keys in sample-c.c.
   interface
     subroutine tenon_op_bin(state) bind(C, name="tenon_op_bin")
@@ -298,6 +320,10 @@ module tenon_calls_sample
       import :: c_ptr
       type(c_ptr), value :: state
     end subroutine tenon_op_permute
+    subroutine tenon_op_pin(state) bind(C, name="tenon_op_pin")
+      import :: c_ptr
+      type(c_ptr), value :: state
+    end subroutine tenon_op_pin
     subroutine tenon_op_scatter(state) bind(C, name="tenon_op_scatter")
       import :: c_ptr
       type(c_ptr), value :: state
@@ -318,6 +344,10 @@ module tenon_calls_sample
       import :: c_ptr
       type(c_ptr), value :: state
     end subroutine tenon_op_sum_bins
+    subroutine tenon_op_unpin(state) bind(C, name="tenon_op_unpin")
+      import :: c_ptr
+      type(c_ptr), value :: state
+    end subroutine tenon_op_unpin
     type(c_ptr) function tenon_key_at(index) bind(C, name="tenon_keys_sample_1f2d57fca71e")
       import :: c_int, c_ptr
       integer(c_int), value :: index
@@ -756,6 +786,40 @@ contains
         args(3)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_4
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_1(a, ctx, stat, errmsg)
+    type(tenon_t_vec3), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_1
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_1(a, ctx, stat, errmsg)
+    type(tenon_t_vec3), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 24, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_1
 
   ! Sorts in place; equal keys keep their order. Key: loc.
   subroutine tenon_sort_1(a, ctx, stat, errmsg)
@@ -1808,6 +1872,40 @@ contains
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, tenon_key_at(2_c_int), args, ctx, stat, errmsg)
   end function tenon_maxloc_1
 
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_2(a, ctx, stat, errmsg)
+    type(tenon_t_part), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_2
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_2(a, ctx, stat, errmsg)
+    type(tenon_t_part), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_record, 64, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_2
+
   ! Sorts in place; equal keys keep their order. Key: cell.
   subroutine tenon_sort_5(cell, x, q, ctx, stat, errmsg)
     integer(c_int32_t), intent(inout), target :: cell(:)
@@ -2697,6 +2795,56 @@ contains
         args(5)%corners(:1) = [tenon_at(kept)]
     call tenon_invoke(c_funloc(tenon_op_compact), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end subroutine tenon_compact_12
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_3(cell, x, q, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: cell(:)
+    real(c_double), intent(inout), target :: x(:, :)
+    real(c_double), intent(inout), target :: q(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) cell
+    !dir$ ignore_tkr (d) x
+    !dir$ ignore_tkr (d) q
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_swarm_pin(cell,x,q)" // c_null_char
+    type(tenon_argument), target :: args(3)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_3
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_3(cell, x, q, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: cell(:)
+    real(c_double), intent(inout), target :: x(:, :)
+    real(c_double), intent(inout), target :: q(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) cell
+    !dir$ ignore_tkr (d) x
+    !dir$ ignore_tkr (d) q
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "sample_swarm_unpin(cell,x,q)" // c_null_char
+    type(tenon_argument), target :: args(3)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(cell, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(cell(1)), tenon_at(cell(args(1)%extents(1)))]
+    if (tenon_describe(args(2), 0, tenon_update, tenon_f64, 8, shape(x, c_int64_t), required=[3])) &
+        args(2)%corners(:3) = [tenon_at(x(1, 1)), tenon_at(x(args(2)%extents(1), 1)), tenon_at(x(1, args(2)%extents(2)))]
+    if (tenon_describe(args(3), 0, tenon_update, tenon_f64, 8, shape(q, c_int64_t), axis=1)) &
+        args(3)%corners(:3) = [tenon_at(q(1, 1)), tenon_at(q(args(3)%extents(1), 1)), tenon_at(q(1, args(3)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_3
 
   ! Points `a` at new device memory, or at host memory where there is no GPU.
   subroutine tenon_allocate_1(a, n, stat, errmsg)

@@ -151,6 +151,14 @@ tenon_status sample_vec3_compact_b32(const tenon_bool32 *mask, struct vec3 *a, i
 tenon_status sample_vec3_compact_b32_cached(tenon_context *ctx, const tenon_bool32 *mask,
     struct vec3 *a, int64_t n, int64_t *kept);
 
+// Lets the GPU reach this host memory in place. Unpin it before it is freed.
+tenon_status sample_vec3_pin(struct vec3 *a, int64_t n);
+tenon_status sample_vec3_pin_cached(tenon_context *ctx, struct vec3 *a, int64_t n);
+
+// Makes pinned memory ordinary again.
+tenon_status sample_vec3_unpin(struct vec3 *a, int64_t n);
+tenon_status sample_vec3_unpin_cached(tenon_context *ctx, struct vec3 *a, int64_t n);
+
 // Sorts in place; equal keys keep their order. Key: loc.
 tenon_status sample_part_sort_by_loc(struct part *a, int64_t n);
 tenon_status sample_part_sort_by_loc_cached(tenon_context *ctx, struct part *a, int64_t n);
@@ -360,6 +368,14 @@ tenon_status sample_part_maxloc_of_e_rot(const struct part *a, int64_t n, int64_
 tenon_status sample_part_maxloc_of_e_rot_cached(tenon_context *ctx, const struct part *a,
     int64_t n, int64_t *position);
 
+// Lets the GPU reach this host memory in place. Unpin it before it is freed.
+tenon_status sample_part_pin(struct part *a, int64_t n);
+tenon_status sample_part_pin_cached(tenon_context *ctx, struct part *a, int64_t n);
+
+// Makes pinned memory ordinary again.
+tenon_status sample_part_unpin(struct part *a, int64_t n);
+tenon_status sample_part_unpin_cached(tenon_context *ctx, struct part *a, int64_t n);
+
 // Sorts in place; equal keys keep their order. Key: cell.
 tenon_status sample_swarm_sort_by_cell(int32_t *cell, double *x, double *q, int64_t q_leading,
     int64_t q_m, int64_t n);
@@ -533,6 +549,18 @@ tenon_status sample_swarm_compact_b32(const tenon_bool32 *mask, int32_t *cell, d
     double *q, int64_t q_leading, int64_t q_m, int64_t n, int64_t *kept);
 tenon_status sample_swarm_compact_b32_cached(tenon_context *ctx, const tenon_bool32 *mask,
     int32_t *cell, double *x, double *q, int64_t q_leading, int64_t q_m, int64_t n, int64_t *kept);
+
+// Lets the GPU reach this host memory in place. Unpin it before it is freed.
+tenon_status sample_swarm_pin(int32_t *cell, double *x, double *q, int64_t q_leading, int64_t q_m,
+    int64_t n);
+tenon_status sample_swarm_pin_cached(tenon_context *ctx, int32_t *cell, double *x, double *q,
+    int64_t q_leading, int64_t q_m, int64_t n);
+
+// Makes pinned memory ordinary again.
+tenon_status sample_swarm_unpin(int32_t *cell, double *x, double *q, int64_t q_leading,
+    int64_t q_m, int64_t n);
+tenon_status sample_swarm_unpin_cached(tenon_context *ctx, int32_t *cell, double *x, double *q,
+    int64_t q_leading, int64_t q_m, int64_t n);
 
 #ifdef __cplusplus
 }

@@ -10931,6 +10931,258 @@ tenon_status tenon_maxloc_planes_f64(const double *a, int64_t a_leading, int64_t
   return tenon_maxloc_planes_f64_cached(tenon_plain(), a, a_leading, a_m, n, position);
 }
 
+tenon_status tenon_pin_b8_cached(tenon_context *ctx, bool *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_b8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_B8, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_b8(bool *a, int64_t n) {
+  return tenon_pin_b8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_b32_cached(tenon_context *ctx, tenon_bool32 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_b32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_B32, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_b32(tenon_bool32 *a, int64_t n) {
+  return tenon_pin_b32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_i8_cached(tenon_context *ctx, int8_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_i8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I8, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_i8(int8_t *a, int64_t n) {
+  return tenon_pin_i8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_i16_cached(tenon_context *ctx, int16_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_i16(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I16, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_i16(int16_t *a, int64_t n) {
+  return tenon_pin_i16_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_i32_cached(tenon_context *ctx, int32_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_i32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I32, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_i32(int32_t *a, int64_t n) {
+  return tenon_pin_i32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_i64_cached(tenon_context *ctx, int64_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_i64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I64, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_i64(int64_t *a, int64_t n) {
+  return tenon_pin_i64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_u8_cached(tenon_context *ctx, uint8_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_u8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U8, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_u8(uint8_t *a, int64_t n) {
+  return tenon_pin_u8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_u16_cached(tenon_context *ctx, uint16_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_u16(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U16, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_u16(uint16_t *a, int64_t n) {
+  return tenon_pin_u16_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_u32_cached(tenon_context *ctx, uint32_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_u32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U32, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_u32(uint32_t *a, int64_t n) {
+  return tenon_pin_u32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_u64_cached(tenon_context *ctx, uint64_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_u64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U64, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_u64(uint64_t *a, int64_t n) {
+  return tenon_pin_u64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_f32_cached(tenon_context *ctx, float *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_f32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_F32, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_f32(float *a, int64_t n) {
+  return tenon_pin_f32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_f64_cached(tenon_context *ctx, double *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_f64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_F64, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_f64(double *a, int64_t n) {
+  return tenon_pin_f64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_c64_cached(tenon_context *ctx, tenon_complex64 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_c64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_C64, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_c64(tenon_complex64 *a, int64_t n) {
+  return tenon_pin_c64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_pin_c128_cached(tenon_context *ctx, tenon_complex128 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_pin, "tenon_pin_c128(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_C128, a, sizeof *a, n));
+}
+
+tenon_status tenon_pin_c128(tenon_complex128 *a, int64_t n) {
+  return tenon_pin_c128_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_b8_cached(tenon_context *ctx, bool *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_b8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_B8, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_b8(bool *a, int64_t n) {
+  return tenon_unpin_b8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_b32_cached(tenon_context *ctx, tenon_bool32 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_b32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_B32, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_b32(tenon_bool32 *a, int64_t n) {
+  return tenon_unpin_b32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_i8_cached(tenon_context *ctx, int8_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_i8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I8, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_i8(int8_t *a, int64_t n) {
+  return tenon_unpin_i8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_i16_cached(tenon_context *ctx, int16_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_i16(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I16, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_i16(int16_t *a, int64_t n) {
+  return tenon_unpin_i16_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_i32_cached(tenon_context *ctx, int32_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_i32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I32, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_i32(int32_t *a, int64_t n) {
+  return tenon_unpin_i32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_i64_cached(tenon_context *ctx, int64_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_i64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_I64, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_i64(int64_t *a, int64_t n) {
+  return tenon_unpin_i64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_u8_cached(tenon_context *ctx, uint8_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_u8(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U8, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_u8(uint8_t *a, int64_t n) {
+  return tenon_unpin_u8_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_u16_cached(tenon_context *ctx, uint16_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_u16(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U16, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_u16(uint16_t *a, int64_t n) {
+  return tenon_unpin_u16_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_u32_cached(tenon_context *ctx, uint32_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_u32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U32, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_u32(uint32_t *a, int64_t n) {
+  return tenon_unpin_u32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_u64_cached(tenon_context *ctx, uint64_t *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_u64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_U64, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_u64(uint64_t *a, int64_t n) {
+  return tenon_unpin_u64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_f32_cached(tenon_context *ctx, float *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_f32(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_F32, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_f32(float *a, int64_t n) {
+  return tenon_unpin_f32_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_f64_cached(tenon_context *ctx, double *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_f64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_F64, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_f64(double *a, int64_t n) {
+  return tenon_unpin_f64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_c64_cached(tenon_context *ctx, tenon_complex64 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_c64(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_C64, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_c64(tenon_complex64 *a, int64_t n) {
+  return tenon_unpin_c64_cached(tenon_plain(), a, n);
+}
+
+tenon_status tenon_unpin_c128_cached(tenon_context *ctx, tenon_complex128 *a, int64_t n) {
+  return TENON_RUN(ctx, tenon_op_unpin, "tenon_unpin_c128(a)", NULL, tenon_vector(0, TENON_UPDATE,
+      TENON_C128, a, sizeof *a, n));
+}
+
+tenon_status tenon_unpin_c128(tenon_complex128 *a, int64_t n) {
+  return tenon_unpin_c128_cached(tenon_plain(), a, n);
+}
+
 tenon_status tenon_exclusive_scan_i8_cached(tenon_context *ctx, const int8_t *a, int8_t *out,
     int64_t n, int8_t init) {
   return TENON_RUN(ctx, tenon_op_exclusive_scan, "tenon_exclusive_scan_i8(a,out,init)", NULL,

@@ -728,6 +728,54 @@ module tenon_calls_tenon
     module procedure tenon_maxloc_12
   end interface tenon_maxloc
 
+  public :: tenon_pin
+  interface tenon_pin
+    module procedure tenon_pin_1
+    module procedure tenon_pin_2
+    module procedure tenon_pin_3
+    module procedure tenon_pin_4
+    module procedure tenon_pin_5
+    module procedure tenon_pin_6
+    module procedure tenon_pin_7
+    module procedure tenon_pin_8
+    module procedure tenon_pin_9
+    module procedure tenon_pin_10
+    module procedure tenon_pin_11
+    module procedure tenon_pin_12
+    module procedure tenon_pin_13
+    module procedure tenon_pin_14
+    module procedure tenon_pin_15
+    module procedure tenon_pin_16
+    module procedure tenon_pin_17
+    module procedure tenon_pin_18
+    module procedure tenon_pin_19
+    module procedure tenon_pin_20
+  end interface tenon_pin
+
+  public :: tenon_unpin
+  interface tenon_unpin
+    module procedure tenon_unpin_1
+    module procedure tenon_unpin_2
+    module procedure tenon_unpin_3
+    module procedure tenon_unpin_4
+    module procedure tenon_unpin_5
+    module procedure tenon_unpin_6
+    module procedure tenon_unpin_7
+    module procedure tenon_unpin_8
+    module procedure tenon_unpin_9
+    module procedure tenon_unpin_10
+    module procedure tenon_unpin_11
+    module procedure tenon_unpin_12
+    module procedure tenon_unpin_13
+    module procedure tenon_unpin_14
+    module procedure tenon_unpin_15
+    module procedure tenon_unpin_16
+    module procedure tenon_unpin_17
+    module procedure tenon_unpin_18
+    module procedure tenon_unpin_19
+    module procedure tenon_unpin_20
+  end interface tenon_unpin
+
   public :: tenon_exclusive_scan
   interface tenon_exclusive_scan
     module procedure tenon_exclusive_scan_1
@@ -876,6 +924,10 @@ module tenon_calls_tenon
       import :: c_ptr
       type(c_ptr), value :: state
     end subroutine tenon_op_permute
+    subroutine tenon_op_pin(state) bind(C, name="tenon_op_pin")
+      import :: c_ptr
+      type(c_ptr), value :: state
+    end subroutine tenon_op_pin
     subroutine tenon_op_remove(state) bind(C, name="tenon_op_remove")
       import :: c_ptr
       type(c_ptr), value :: state
@@ -904,6 +956,10 @@ module tenon_calls_tenon
       import :: c_ptr
       type(c_ptr), value :: state
     end subroutine tenon_op_unique
+    subroutine tenon_op_unpin(state) bind(C, name="tenon_op_unpin")
+      import :: c_ptr
+      type(c_ptr), value :: state
+    end subroutine tenon_op_unpin
     subroutine tenon_op_upper_bound(state) bind(C, name="tenon_op_upper_bound")
       import :: c_ptr
       type(c_ptr), value :: state
@@ -15715,6 +15771,686 @@ contains
         args(2)%corners(:2) = [tenon_at(position(1)), tenon_at(position(args(2)%extents(1)))]
     call tenon_invoke(c_funloc(tenon_op_maxloc), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
   end function tenon_maxloc_12
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_1(a, ctx, stat, errmsg)
+    logical(c_bool), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_1
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_2(a, ctx, stat, errmsg)
+    logical(tenon_bool32), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_2
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_3(a, ctx, stat, errmsg)
+    integer(c_int8_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_3
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_4(a, ctx, stat, errmsg)
+    integer(c_int16_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_4
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_5(a, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_5
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_6(a, ctx, stat, errmsg)
+    integer(c_int64_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_6
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_7(a, ctx, stat, errmsg)
+    real(c_float), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_7
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_8(a, ctx, stat, errmsg)
+    real(c_double), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_8
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_9(a, ctx, stat, errmsg)
+    complex(c_float_complex), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_9
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_10(a, ctx, stat, errmsg)
+    complex(c_double_complex), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_10
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_11(a, ctx, stat, errmsg)
+    logical(c_bool), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_11
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_12(a, ctx, stat, errmsg)
+    logical(tenon_bool32), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_12
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_13(a, ctx, stat, errmsg)
+    integer(c_int8_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_13
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_14(a, ctx, stat, errmsg)
+    integer(c_int16_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_14
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_15(a, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_15
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_16(a, ctx, stat, errmsg)
+    integer(c_int64_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_16
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_17(a, ctx, stat, errmsg)
+    real(c_float), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_17
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_18(a, ctx, stat, errmsg)
+    real(c_double), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_18
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_19(a, ctx, stat, errmsg)
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_19
+
+  ! Lets the GPU reach this host memory in place. Unpin it before it is freed.
+  subroutine tenon_pin_20(a, ctx, stat, errmsg)
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_pin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_pin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_pin_20
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_1(a, ctx, stat, errmsg)
+    logical(c_bool), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_1
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_2(a, ctx, stat, errmsg)
+    logical(tenon_bool32), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_2
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_3(a, ctx, stat, errmsg)
+    integer(c_int8_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_3
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_4(a, ctx, stat, errmsg)
+    integer(c_int16_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_4
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_5(a, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_5
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_6(a, ctx, stat, errmsg)
+    integer(c_int64_t), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_6
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_7(a, ctx, stat, errmsg)
+    real(c_float), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_7
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_8(a, ctx, stat, errmsg)
+    real(c_double), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_8
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_9(a, ctx, stat, errmsg)
+    complex(c_float_complex), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_9
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_10(a, ctx, stat, errmsg)
+    complex(c_double_complex), intent(inout), target :: a(:)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:2) = [tenon_at(a(1)), tenon_at(a(args(1)%extents(1)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_10
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_11(a, ctx, stat, errmsg)
+    logical(c_bool), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_11
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_12(a, ctx, stat, errmsg)
+    logical(tenon_bool32), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_b32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_12
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_13(a, ctx, stat, errmsg)
+    integer(c_int8_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i8, 1, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_13
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_14(a, ctx, stat, errmsg)
+    integer(c_int16_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i16, 2, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_14
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_15(a, ctx, stat, errmsg)
+    integer(c_int32_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_15
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_16(a, ctx, stat, errmsg)
+    integer(c_int64_t), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_i64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_16
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_17(a, ctx, stat, errmsg)
+    real(c_float), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f32, 4, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_17
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_18(a, ctx, stat, errmsg)
+    real(c_double), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_f64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_18
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_19(a, ctx, stat, errmsg)
+    complex(c_float_complex), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c64, 8, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_19
+
+  ! Makes pinned memory ordinary again.
+  subroutine tenon_unpin_20(a, ctx, stat, errmsg)
+    complex(c_double_complex), intent(inout), target :: a(:, :)
+#ifdef _CUDA
+    !dir$ ignore_tkr (d) a
+#endif
+    type(tenon_context), intent(in), optional :: ctx
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(*), parameter :: tenon_signature = "tenon_unpin(a)" // c_null_char
+    type(tenon_argument), target :: args(1)
+
+    if (tenon_describe(args(1), 0, tenon_update, tenon_c128, 16, shape(a, c_int64_t))) &
+        args(1)%corners(:3) = [tenon_at(a(1, 1)), tenon_at(a(args(1)%extents(1), 1)), tenon_at(a(1, args(1)%extents(2)))]
+    call tenon_invoke(c_funloc(tenon_op_unpin), tenon_signature, c_null_ptr, args, ctx, stat, errmsg)
+  end subroutine tenon_unpin_20
 
   ! Gives each element the sum of init and the values before it.
   subroutine tenon_exclusive_scan_1(a, out, init, ctx, stat, errmsg)

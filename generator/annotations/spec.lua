@@ -6,10 +6,12 @@
 
 ---@class Descending
 ---@class Extern
+---@class Operand
+---@class Computed
 
 ---@alias Type fun(name: string): Member
----@alias Key fun(members: (string|Descending)[]): Key
----@alias Quantity fun(member: string[]): Quantity
+---@alias Key fun(members: (string|Descending|Computed|Operand)[]): Key
+---@alias Quantity fun(member: (string|Computed|Operand)[]): Quantity
 ---@alias Item Member|Key|Quantity|Extern|Item[]|false
 
 --- Declares a record type, which later members can use by its name. List order is layout order.
@@ -33,9 +35,51 @@ function key(name) end
 function quantity(name) end
 
 --- A member of a key that sorts from the greatest down.
----@param path string such as "vel.x"
+---@param path string|Computed such as "vel.x"
 ---@return Descending
 function descending(path) end
+
+--- Declares a procedure that runs C code for each element. The code also sees `index`, from 0.
+---@param name string
+---@return fun(items: {[integer]: Operand|Operand[]|false, body: string})
+function map(name) end
+
+--- An array that a map reads.
+---@param member Member
+---@return Operand
+function input(member) end
+
+--- An array that a map writes. Each element starts as zero.
+---@param member Member
+---@return Operand
+function output(member) end
+
+--- An array that a map reads and writes.
+---@param member Member
+---@return Operand
+function update(member) end
+
+--- A value that each call passes to a map or a computed key.
+---@param member Member
+---@return Operand
+function value(member) end
+
+--- A table that each call passes. With no extent, the call gives its length.
+---@param member Member
+---@param spread "uniform"|"scattered" whether a warp reads one entry or many
+---@param place "constant"|"shared"|"global"|"texture"|nil where the GPU keeps it; Tenon chooses by default
+---@return Operand
+function lookup(member, spread, place) end
+
+--- A part of a key, or a quantity, that a C expression of the record `r` gives.
+---@param type Type
+---@param expression string
+---@return Computed
+function computed(type, expression) end
+
+--- C functions that maps and computed keys may call.
+---@param functions string
+function helper(functions) end
 
 --- A group's member q(nmax, m), with m known at run time.
 ---@param member Member

@@ -1,4 +1,5 @@
 -- A spec's layouts and procedures, for people to read.
+local procedures_of = require("tenon.model.procedures")
 local util = require("tenon.util")
 
 local describe = {}
@@ -39,13 +40,32 @@ local function layout_lines(record)
   return lines
 end
 
+--- Its operands, and where the GPU keeps each table.
+---@param map tenon.Map
+---@return string[]
+local function map_lines(map)
+  local lines = util.map(map.operands, function(operand)
+    local homes = util.map(operand.homes or {}, function(home, plan)
+      return home ~= operand.homes[plan - 1] and home
+    end)
+    local member = util.with(operand, { extents = operand.declared })
+    return ("  %-6s %s%s"):format(
+      operand.role,
+      member_text(member),
+      homes[1] and " (" .. table.concat(homes, " or ") .. ")" or ""
+    )
+  end)
+  return util.extend({ "map " .. map.name }, lines)
+end
+
 --- One line for each Fortran generic, with the C functions behind it.
 ---@param procedures tenon.Procedure[]
 ---@return string[]
 local function procedure_lines(procedures)
   local lines = {}
   for _, procedure in ipairs(procedures) do
-    local arguments = util.map(procedure.parameters, function(parameter)
+    local arguments = util.map(procedures_of.fortran_order(procedure.parameters), function(index)
+      local parameter = procedure.parameters[index]
       local argument = parameter.argument
       local optional = argument.optional or argument.defaulted
       return not argument.returned and argument[3] ~= "absent" and (optional and "[%s]" or "%s"):format(parameter.name)
@@ -63,11 +83,14 @@ end
 ---@param model tenon.Model
 ---@return string
 function describe.text(model)
-  local sections = util.map(model.records, function(record)
+  local sections = util.map(util.extend(util.extend({}, model.records), model.maps), function(record)
     local own = util.map(model.procedures, function(procedure)
       return procedure.subject == record and procedure
     end)
-    local lines = util.extend(layout_lines(record), #own > 0 and { "" } or {})
+    local lines = util.extend(
+      record.kind == "map" and map_lines(record --[[@as tenon.Map]]) or layout_lines(record),
+      #own > 0 and { "" } or {}
+    )
     return table.concat(util.extend(lines, procedure_lines(own)), "\n")
   end)
   sections[#sections + 1] = model.builtin and table.concat(procedure_lines(model.procedures), "\n") or nil

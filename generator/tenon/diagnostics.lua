@@ -4,6 +4,7 @@ local util = require("tenon.util")
 ---@class tenon.Source
 ---@field path string
 ---@field lines string[]
+---@field text string
 ---@field rank integer the order in which specs were opened
 
 ---@class tenon.Place

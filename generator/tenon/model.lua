@@ -1,4 +1,5 @@
 -- Turns a loaded spec into all that the templates need to know, or reports why it cannot.
+local formulas = require("tenon.model.formulas")
 local names = require("tenon.model.names")
 local procedures = require("tenon.model.procedures")
 local types = require("tenon.model.types")
@@ -9,7 +10,10 @@ local util = require("tenon.util")
 ---@field builtin boolean the spec of the scalar routines, which every other one builds on
 ---@field records tenon.Record[]
 ---@field structs tenon.Record[]
----@field keys tenon.Key[] keys and quantities that have procedures
+---@field maps tenon.Map[]
+---@field helpers tenon.Code[]
+---@field fingerprint string changes with the layouts, the keys and the formulas
+---@field keys tenon.Key[] keys, quantities and maps that have procedures
 ---@field key_index table<tenon.Key, integer> from 0
 ---@field procedures tenon.Procedure[]
 ---@field collectives tenon.Procedure[]? those of STEM_mpi, if it is wanted
@@ -27,6 +31,23 @@ function model.layout_text(record)
     return table.concat({ of, member.name, member.form or "", table.concat(member.extents, ",") }, " ")
   end)
   return record.name .. "{" .. table.concat(members, ";") .. "}"
+end
+
+--- Text that changes when a key's formulas or their operands do.
+---@param key tenon.Key
+---@return string
+local function formula_text(key)
+  local parts = util.map(key.operands, function(operand)
+    local extents = table.concat(operand.declared, ",")
+    return table.concat(
+      { operand.role, operand.type.name, operand.name, extents, table.concat(operand.homes or {}) },
+      " "
+    )
+  end)
+  for _, formula in ipairs(key.formulas or {}) do
+    parts[#parts + 1] = formula.code.text
+  end
+  return table.concat(parts, ";")
 end
 
 ---@param spec tenon.Spec
@@ -47,25 +68,30 @@ function model.build(spec, diagnostics, with_mpi)
       "scalar_routines() is for Tenon's own spec; every spec has them already"
     )
   end
-  local records = types.check(spec, diagnostics)
+  local records, resolved = types.check(spec, diagnostics)
+  local maps, helpers = formulas.check(spec, { resolved = resolved, diagnostics = diagnostics })
   local list, collectives =
-    procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, diagnostics, with_mpi)
-  if #diagnostics.mistakes == 0 and #records == 0 and not builtin then
-    diagnostics:error({ source = spec.source }, "the spec declares no struct and no arrays")
+    procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, maps, diagnostics, with_mpi)
+  if #diagnostics.mistakes == 0 and #records + #maps + #helpers == 0 and not builtin then
+    diagnostics:error({ source = spec.source }, "the spec declares no struct, no arrays and no map")
   end
   if #diagnostics.mistakes > 0 then
     return nil
   end
 
   local keys, key_index, facts = {}, {}, util.map(records, model.layout_text)
+  for _, helper in ipairs(helpers) do
+    facts[#facts + 1] = helper.text
+  end
   for _, procedure in ipairs(list) do
     local key = procedure.key
     if key and not key_index[key] then
       key_index[key] = #keys
       keys[#keys + 1] = key
-      facts[#facts + 1] = procedure.subject.name .. key.name .. procedure.doc
+      facts[#facts + 1] = procedure.subject.name .. key.name .. procedure.doc .. formula_text(key)
     end
   end
+  local fingerprint = util.fingerprint(table.concat(facts, "\n"))
   return {
     stem = spec.stem,
     builtin = builtin,
@@ -73,11 +99,14 @@ function model.build(spec, diagnostics, with_mpi)
     structs = util.map(records, function(record)
       return record.kind == "struct" and record
     end),
+    maps = maps,
+    helpers = helpers,
+    fingerprint = fingerprint,
     keys = keys,
     key_index = key_index,
     procedures = list,
     collectives = with_mpi and not builtin and collectives or nil,
-    keys_function = ("tenon_keys_%s_%s"):format(spec.stem, util.fingerprint(table.concat(facts, "\n"))),
+    keys_function = ("tenon_keys_%s_%s"):format(spec.stem, fingerprint),
   }
 end
 

@@ -18,6 +18,7 @@
 --   count     int64 in C, and either width in Fortran
 --   integer   int64 in C, and any integer in Fortran
 --   truth     bool in C, and default logical in Fortran
+--   operand   whatever the spec gives an operand of a formula
 
 ---@class tenon.Operation
 ---@field name string
@@ -246,6 +247,21 @@ for _, row in ipairs({
     rank2 = "dim",
     args = { { "a", "subject", "read" }, { row[3], row[4], "result", returned = true } },
     c = "a n " .. row[3],
+  }
+end
+
+for _, row in ipairs({
+  { "pin", "Lets the GPU reach this host memory in place. Unpin it before it is freed." },
+  { "unpin", "Makes pinned memory ordinary again." },
+}) do
+  operations[#operations + 1] = {
+    name = row[1],
+    doc = row[2],
+    scalars = ANY,
+    records = "type",
+    rank2 = "whole",
+    args = { { "a", "subject", "update" } },
+    c = "a n",
   }
 end
 

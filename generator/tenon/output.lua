@@ -10,7 +10,7 @@ local wrap = require("tenon.wrap")
 ---@class tenon.File
 ---@field path string
 ---@field text string
----@field template string? none for a depfile
+---@field templates string[]? none for a depfile
 
 local output = {}
 
@@ -35,8 +35,9 @@ function output.render(model, root, folder)
   return util.map(util.extend(rows, model.collectives and mpi.files(model) or {}), function(row)
     local source = ("%s/templates/STEM%s.in"):format(root, row[4] or row[1])
     local banner = ("%s from %s.lua. Edit the spec, not this file."):format(BANNER, model.stem)
-    local lines = template.render(assert(util.read(source)), util.with(row[2], { banner = banner }))
-    return { path = folder .. "/" .. model.stem .. row[1], text = wrap.join(lines, row[3]), template = source }
+    local text, templates = template.load(source)
+    local name, lines = model.stem .. row[1], template.render(text, util.with(row[2], { banner = banner }))
+    return { path = folder .. "/" .. name, text = wrap.join(lines, row[3], name), templates = templates }
   end)
 end
 
@@ -49,7 +50,7 @@ end
 function output.depfile(path, files, specs, root)
   local target, sources = files[1].path, util.extend({ root .. "/generator/main.lua" }, specs)
   for _, file in ipairs(files) do
-    sources[#sources + 1] = file.template
+    util.extend(sources, file.templates or {})
   end
   for _, name in ipairs(util.sorted_keys(package.loaded)) do
     sources[#sources + 1] = name:find("^tenon%.") and ("%s/generator/%s.lua"):format(root, (name:gsub("%.", "/")))
@@ -91,7 +92,7 @@ end
 ---@return string? problem
 function output.write(files, folder)
   for _, file in ipairs(files) do
-    local start = file.template and util.read(file.path, 80) or ""
+    local start = file.templates and util.read(file.path, 80) or ""
     if start ~= "" and not start:find(BANNER, 1, true) then
       return ("%s exists, and Tenon did not write it; choose another folder, or rename the spec"):format(file.path)
     end

@@ -3,6 +3,7 @@
 --   ${a.b}           a string or a number; a list is joined with commas
 --   @for x in a.b    repeats the lines up to @end
 --   @if a.b          keeps the lines up to @else or @end unless a.b is false or an empty list
+--   @include name    the lines of name.in
 local util = require("tenon.util")
 
 local template = {}
@@ -71,6 +72,18 @@ local function expand(block, scope, lines)
       expand(holds and item or item.otherwise or {}, scope, lines)
     end
   end
+end
+
+---@param path string
+---@return string text with its inclusions made
+---@return string[] paths of the files that were read
+function template.load(path)
+  local paths = { path }
+  local text = assert(util.read(path)):gsub("@include (%S+)\n", function(name)
+    paths[#paths + 1] = path:match("^.*/") .. name .. ".in"
+    return (assert(util.read(paths[#paths])))
+  end)
+  return text, paths
 end
 
 ---@param text string

@@ -24,6 +24,16 @@ function util.extend(list, more)
   return list
 end
 
+---@param numbers integer[]
+---@return integer
+function util.product(numbers)
+  local product = 1
+  for _, number in ipairs(numbers) do
+    product = product * number
+  end
+  return product
+end
+
 ---@param base table
 ---@param changes table
 ---@return any copy

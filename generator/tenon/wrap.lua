@@ -1,6 +1,9 @@
 -- Breaks the long lines of generated source.
 local wrap = {}
 
+-- Ends a spec's own code, which starts with a #line directive and is never broken.
+wrap.OWN_LINES = "#line of this file"
+
 ---@class tenon.Syntax
 ---@field width integer
 ---@field comment string how a comment line starts
@@ -37,15 +40,18 @@ end
 
 ---@param lines string[]
 ---@param language "c"|"fortran"
+---@param name string of the file
 ---@return string text
-function wrap.join(lines, language)
-  local syntax, out = SYNTAX[language], {}
-  for _, line in ipairs(lines) do
+function wrap.join(lines, language, name)
+  local syntax, out, in_spec = SYNTAX[language], {}, false
+  for _, given in ipairs(lines) do
+    local line = given == wrap.OWN_LINES and ('#line %d "%s"'):format(#out + 2, name) or given
+    in_spec = given ~= wrap.OWN_LINES and (in_spec or given:find("^#line ") ~= nil)
     local indent = line:match("^%s*")
     local is_comment = line:sub(#indent + 1, #indent + #syntax.comment) == syntax.comment
     local lead = indent .. (is_comment and syntax.comment .. " " or "    ")
     local ending = is_comment and "" or syntax.continuation
-    while #line > syntax.width and not line:find(syntax.verbatim) do
+    while #line > syntax.width and not in_spec and not line:find(syntax.verbatim) do
       local at = break_point(line, #lead + 1, syntax.width - #ending)
       if not at then
         break

@@ -1,4 +1,5 @@
 -- Resolves the member paths of keys and quantities, such as "vel.x" and "stress[2][0]".
+local formulas = require("tenon.model.formulas")
 local names = require("tenon.model.names")
 local util = require("tenon.util")
 
@@ -6,13 +7,14 @@ local util = require("tenon.util")
 ---@field path string
 ---@field column integer which of a group's members holds it, from 0
 ---@field offset integer in that column's element
----@field element integer which of the first member's own elements holds it, from 0
----@field rest string the path after that member and its subscripts
+---@field element integer? which of the first member's own elements holds it, from 0
+---@field rest string? the path after that member and its subscripts
 ---@field type tenon.Scalar
 ---@field descending boolean
+---@field computed integer? which of the key's formulas gives it
 
 ---@class tenon.Key a key or a quantity
----@field kind "key"|"quantity"
+---@field kind "key"|"quantity"|"map"
 ---@field name string
 ---@field place tenon.Place
 ---@field fields tenon.Field[]
@@ -103,18 +105,29 @@ end
 
 ---@param record tenon.Record
 ---@param node tenon.Node
----@param diagnostics tenon.Diagnostics
+---@param checker tenon.Checker
 ---@return tenon.Key?
-function keys.check(record, node, diagnostics)
-  local title = ("%s '%s'"):format(node.kind, node.name)
-  local name, parts = assert(node.name), node.parts or { node.name }
+function keys.check(record, node, checker)
+  local title, diagnostics = ("%s '%s'"):format(node.kind, node.name), checker.diagnostics
+  local name, parts, operands = assert(node.name), {}, {}
+  for _, part in ipairs(node.parts or { node.name }) do
+    table.insert(type(part) == "table" and part.role and operands or parts, part)
+  end
   local most = node.kind == "key" and MOST_FIELDS or 1
   if #parts == 0 or #parts > most then
     local wanted = most == 1 and "one member" or ("from 1 to %d members"):format(most)
     return diagnostics:error(node.place, ("%s must name %s"):format(title, wanted), name)
   end
+  -- key "vel.x" is called vel_x.
+  name = node.parts and name or name:gsub("%]", ""):gsub("[%.%[]", "_")
+  ---@type tenon.Key
+  local key = { kind = node.kind, name = name, place = node.place, fields = {} }
+  local sound = formulas.add_operands(key, title, operands, checker)
   local listed = util.with(node.place, { spans_lines = node.parts ~= nil })
-  local fields = util.map(parts, function(part)
+  key.fields = util.map(parts, function(part)
+    if type(part) == "table" and part.kind == "computed" then
+      return formulas.add_expression(key, title, record, part, diagnostics)
+    end
     local descending = type(part) ~= "string"
     local place = descending and part.place or listed
     local field = resolve(record, descending and part.name or part --[[@as string]], place, diagnostics)
@@ -127,12 +140,12 @@ function keys.check(record, node, diagnostics)
     end
     return field and util.with(field, { descending = descending })
   end)
-  -- key "vel.x" is called vel_x.
-  name = node.parts and name or name:gsub("%]", ""):gsub("[%.%[]", "_")
-  if names.malformed(name) and (node.parts or #fields > 0) then
+  if names.malformed(name) and (node.parts or #key.fields > 0) then
     return diagnostics:error(node.place, title .. " " .. names.malformed(name), node.name)
+  elseif #key.fields == #parts and #operands > 0 and not key.formulas then
+    return diagnostics:error(node.place, title .. " takes values or tables, but computes nothing", node.name)
   end
-  return #fields == #parts and { kind = node.kind, name = name, place = node.place, fields = fields } or nil
+  return sound and #key.fields == #parts and key or nil
 end
 
 return keys

@@ -1,5 +1,6 @@
 -- Crosses the table of operations with a spec's types, and names what comes out.
 local collectives = require("tenon.collectives")
+local formulas = require("tenon.model.formulas")
 local names = require("tenon.model.names")
 local operations = require("tenon.operations")
 local scalars = require("tenon.scalars")
@@ -14,12 +15,13 @@ local util = require("tenon.util")
 ---@field extents integer[]
 ---@field count integer
 ---@field form "planes"|"rows"|"matrix"|nil
+---@field operand tenon.Operand? if a formula names it
 
 ---@class tenon.Procedure
 ---@field operation tenon.Operation
 ---@field run string
 ---@field doc string
----@field subject tenon.Scalar|tenon.Record
+---@field subject tenon.Scalar|tenon.Record|tenon.Map
 ---@field key tenon.Key?
 ---@field form "planes"|"rows"|"matrix"|nil of a scalar of rank 2
 ---@field c_name string|false
@@ -67,6 +69,51 @@ local function type_of(procedure, word, binding)
   return meanings[word] or binding[word] or scalars.named[word]
 end
 
+local ACCESS = { input = "read", output = "write", update = "update", value = "value", lookup = "read" }
+
+--- Adds a key's or a map's operands, each in a slot of its own. C takes those called "operand" after n.
+---@param parameters tenon.Parameter[]
+---@param operands tenon.Operand[]
+---@return tenon.Parameter[] parameters
+local function add_operands(parameters, operands)
+  local taken, last_array = util.with(RESERVED, {}), 0
+  for _, parameter in ipairs(parameters) do
+    taken[parameter.name:lower()] = true
+  end
+  for index, operand in ipairs(operands) do
+    last_array = formulas.ELEMENTWISE[operand.role] and index or last_array
+  end
+  for index, operand in ipairs(operands) do
+    local is_scalar = operand.role == "value" and #operand.declared == 0
+    local word, length = index <= last_array and "array" or "operand", operand.length and tostring(operand.length)
+    parameters[#parameters + 1] = {
+      name = names.fresh(operand.name, taken),
+      slot = #parameters > 0 and parameters[#parameters].slot + 1 or 0,
+      argument = { word, "operand", ACCESS[operand.role], length = length },
+      type = operand.type,
+      rank = is_scalar and 0 or 1 + #operand.extents,
+      extents = operand.extents,
+      count = operand.count,
+      operand = operand,
+    }
+  end
+  return parameters
+end
+
+--- The positions of the parameters in Fortran's list, where a key's operands follow the arrays
+--- that must be given.
+---@param parameters tenon.Parameter[]
+---@return integer[]
+function procedures.fortran_order(parameters)
+  local first, operands, rest = {}, {}, {}
+  for index, parameter in ipairs(parameters) do
+    local argument = parameter.argument
+    local is_late = #rest > 0 or argument.optional or argument[3] == "value"
+    table.insert(parameter.operand and operands or is_late and rest or first, index)
+  end
+  return util.extend(util.extend(first, operands), rest)
+end
+
 ---@param procedure tenon.Procedure
 ---@param binding table<string, tenon.Scalar>
 ---@return tenon.Parameter[]
@@ -100,7 +147,7 @@ local function parameters_of(procedure, binding)
       parameters[#parameters + 1] = expanded
     end
   end
-  return parameters
+  return add_operands(parameters, procedure.key and procedure.key.operands or {})
 end
 
 --- The suffix of each scalar that varies, in the order of the arguments.
@@ -160,6 +207,25 @@ local function instances(stem, operation, subject, key, form)
   end)
 end
 
+---@type tenon.Operation
+local MAP = { name = "map", doc = "Runs the spec's body for each element.", args = {}, c = "array n" }
+
+---@param stem string
+---@param map tenon.Map
+---@return tenon.Procedure
+local function for_map(stem, map)
+  return {
+    operation = MAP,
+    run = "tenon_op_map",
+    doc = MAP.doc,
+    subject = map,
+    key = map,
+    c_name = stem .. "_" .. map.name,
+    generic = stem .. "_" .. map.name,
+    parameters = add_operands({}, map.operands),
+  }
+end
+
 --- The keys or quantities that a record has the operation for; { false } if it needs none.
 ---@param operation tenon.Operation
 ---@param record tenon.Record
@@ -195,7 +261,8 @@ local function check_names(list, records, stem, diagnostics)
   for _, procedure in ipairs(list) do
     local key, subject = procedure.key, procedure.subject
     local culprit = key or subject
-    local title = key and ("%s '%s' of %s"):format(key.kind, key.name, subject.title) or subject.title
+    local title = key and key ~= subject and ("%s '%s' of %s"):format(key.kind, key.name, subject.title)
+      or subject.title
     local claim = { title = title, subject = subject, key = key, operation = procedure.operation }
     ---@param problem string
     local function blame(problem)
@@ -241,7 +308,8 @@ end
 local function for_scalars()
   local list = {}
   for _, operation in ipairs(operations) do
-    for _, form in ipairs(operation.rank2 and { false, "rows", "planes", "matrix" } or { false }) do
+    local forms = operation.rank2 == "whole" and { false, "matrix" } or { false, "rows", "planes", "matrix" }
+    for _, form in ipairs(operation.rank2 and forms or { false }) do
       for _, scalar in ipairs(scalars.select(operation.scalars or "")) do
         util.extend(list, instances("tenon", operation, scalar, nil, form or nil))
       end
@@ -252,11 +320,12 @@ end
 
 ---@param spec tenon.Spec
 ---@param records tenon.Record[]
+---@param maps tenon.Map[]
 ---@param diagnostics tenon.Diagnostics
 ---@param with_mpi boolean?
 ---@return tenon.Procedure[] list
 ---@return tenon.Procedure[] collective those of STEM_mpi, which are not in `list`
-function procedures.derive(spec, records, diagnostics, with_mpi)
+function procedures.derive(spec, records, maps, diagnostics, with_mpi)
   local rows = util.extend(util.extend({}, operations), with_mpi and collectives or {})
   local list, collective, keys = {}, {}, 0
   for _, record in ipairs(records) do
@@ -271,6 +340,9 @@ function procedures.derive(spec, records, diagnostics, with_mpi)
         util.extend(operation.collective and collective or list, instances(spec.stem, operation, record, key or nil))
       end
     end
+  end
+  for _, map in ipairs(maps) do
+    list[#list + 1] = for_map(spec.stem, map)
   end
   check_names(util.extend(util.extend({}, list), collective), records, spec.stem, diagnostics)
   return spec.has_scalars and util.extend(for_scalars(), list) or list, collective

@@ -1,6 +1,7 @@
 -- Checks each struct and group, and lays it out as a C compiler does.
 local extern = require("tenon.model.extern")
 local keys = require("tenon.model.keys")
+local members = require("tenon.model.members")
 local names = require("tenon.model.names")
 local util = require("tenon.util")
 
@@ -34,12 +35,10 @@ local util = require("tenon.util")
 
 local types = {}
 
-local MOST_BYTES = 2 ^ 24
 local MOST_LEAVES = 4096
 local MOST_COLUMNS = 64
 local MOST_TYPES = 256
 local DEEPEST = 16
-local MOST_EXTENTS = { struct = 7, group = 4 }
 
 ---@param offset integer
 ---@param align integer
@@ -50,38 +49,10 @@ end
 
 ---@param record tenon.Record
 ---@param node tenon.Node
----@param type_of tenon.Scalar|tenon.Record|nil
----@return string? problem
-local function member_problem(record, node, type_of)
-  local bytes = type_of and type_of.size or 1
-  if not type_of then
-    return "has the type that it is part of"
-  elseif type_of.kind == "group" then
-    return ("has the type '%s', but a group of arrays cannot be a member"):format(type_of.name)
-  elseif node.form and record.kind == "struct" then
-    return ("uses '%s', which only a group of arrays can"):format(node.form)
-  elseif node.form and #node.extents > 0 then
-    return ("uses '%s', so it cannot have a fixed extent too"):format(node.form)
-  elseif #node.extents > MOST_EXTENTS[record.kind] then
-    return ("has more than %d extents"):format(MOST_EXTENTS[record.kind])
-  end
-  for _, extent in ipairs(node.extents) do
-    if type(extent) ~= "number" or extent < 1 or extent % 1 ~= 0 then
-      return "needs extents that are whole numbers, 1 or more"
-    end
-    bytes = bytes * (extent + 0.0)
-  end
-  return bytes > MOST_BYTES and "is larger than the limit of 16 MiB" or nil
-end
-
----@param record tenon.Record
----@param node tenon.Node
 ---@param type_of tenon.Scalar|tenon.Record
 local function add_member(record, node, type_of)
-  local extents, count = util.map(node.extents, math.floor), 1
-  for _, extent in ipairs(extents) do
-    count = count * extent
-  end
+  local extents = util.map(node.extents, math.floor)
+  local count = util.product(extents)
   ---@type tenon.Member
   local member = {
     name = assert(node.name),
@@ -102,26 +73,6 @@ local function add_member(record, node, type_of)
   record.interoperable = record.interoperable and type_of.interoperable ~= false
 end
 
---- Reports a name that its list already has, in any letter case.
----@param seen table<string, string>
----@param owner string
----@param what string
----@param name string
----@param place tenon.Place
----@param diagnostics tenon.Diagnostics
----@return boolean is_new
-local function claim(seen, owner, what, name, place, diagnostics)
-  local other = seen[name:lower()]
-  seen[name:lower()] = other or name
-  if other == name then
-    diagnostics:error(place, ("%s already has a %s '%s'"):format(owner, what, name), name)
-  elseif other then
-    local message = "%s '%s' clashes with '%s' in Fortran, which ignores letter case"
-    diagnostics:error(place, message:format(what, name, other), name)
-  end
-  return not other
-end
-
 ---@param record tenon.Record
 ---@param items tenon.Node[]
 ---@param resolved table<table, tenon.Record>
@@ -130,13 +81,12 @@ local function add_members(record, items, resolved, diagnostics)
   local seen = {}
   for _, node in ipairs(items) do
     if node.kind == "member" then
-      local name, declared = assert(node.name), assert(node.type)
-      local type_of = declared.kind == "scalar" and declared --[[@as tenon.Scalar]] or resolved[declared]
-      local problem = member_problem(record, node, type_of)
+      local name, type_of = assert(node.name), members.type_of(node, resolved)
+      local problem = members.problem(record.kind, node, type_of)
       if problem or names.unusable(name) then
         diagnostics:error(node.place, ("member '%s' %s"):format(name, problem or names.unusable(name)), name)
       end
-      claim(seen, record.title, "member", name, node.place, diagnostics)
+      members.claim(seen, record.title, "member", name, node.place, diagnostics)
       if problem then
         record.damaged = true
       else
@@ -154,7 +104,7 @@ local function size_problem(record)
     return not record.damaged and "has no members" or nil
   elseif record.kind == "group" then
     return #record.members > MOST_COLUMNS and ("has more than %d members"):format(MOST_COLUMNS) or nil
-  elseif record.size > MOST_BYTES then
+  elseif record.size > members.MOST_BYTES then
     return "is larger than the limit of 16 MiB"
   elseif record.leaves > MOST_LEAVES then
     return ("has more than %d members, counting nested ones"):format(MOST_LEAVES)
@@ -199,8 +149,8 @@ local function check_record(declaration, spec, resolved, diagnostics)
     if node.kind == "extern" then
       extern.check(record, node, spec.stem, diagnostics)
     elseif node.kind ~= "member" then
-      local key = keys.check(record, node, diagnostics)
-      if key and claim(seen[node.kind], record.title, node.kind, key.name, node.place, diagnostics) then
+      local key = keys.check(record, node, { resolved = resolved, diagnostics = diagnostics })
+      if key and members.claim(seen[node.kind], record.title, node.kind, key.name, node.place, diagnostics) then
         table.insert(node.kind == "key" and record.keys or record.quantities, key)
       end
     end
@@ -210,7 +160,8 @@ end
 
 ---@param spec tenon.Spec
 ---@param diagnostics tenon.Diagnostics
----@return tenon.Record[]
+---@return tenon.Record[] records
+---@return table<table, tenon.Record> resolved by declaration
 function types.check(spec, diagnostics)
   local records, resolved, seen = {}, {}, {}
   for index, declaration in ipairs(spec.declarations) do
@@ -226,12 +177,12 @@ function types.check(spec, diagnostics)
     end
     local record = check_record(declaration, spec, resolved, diagnostics)
     resolved[declaration] = record
-    if claim(seen, "the spec", "type", name, place, diagnostics) and not problem then
+    if members.claim(seen, "the spec", "type", name, place, diagnostics) and not problem then
       records[#records + 1] = record
     end
   end
   extern.check_distinct(records, diagnostics)
-  return records
+  return records, resolved
 end
 
 ---@class tenon.Leaf

@@ -9,6 +9,8 @@ local vocabulary = require("tenon.spec.vocabulary")
 ---@field source tenon.Source
 ---@field paths string[] every file that was read
 ---@field declarations tenon.Declaration[] imported ones too; each after those it uses
+---@field maps tenon.MapDeclaration[]
+---@field helpers tenon.Node[]
 ---@field has_scalars boolean
 ---@field complete boolean it ran to its end
 
@@ -102,7 +104,7 @@ function Loader:read(source, place)
     self:stop({ source = source }, "the file is UTF-16 or binary; save it as UTF-8 text")
   end
   text = text:gsub("^\239\187\191", ""):gsub("\r\n?", "\n")
-  source.lines = util.lines(text)
+  source.text, source.lines = text, util.lines(text)
   return text
 end
 
@@ -130,6 +132,12 @@ function Loader:environment(source, types, depth)
     declare = function(declaration, handle)
       self.spec.declarations[#self.spec.declarations + 1] = declaration
       types[declaration.name] = handle
+    end,
+    declare_map = function(map)
+      table.insert(self.spec.maps, map)
+    end,
+    declare_helper = function(helper)
+      table.insert(self.spec.helpers, helper)
     end,
     import = function(path)
       for name, handle in pairs(self:import(source, path, depth + 1)) do
@@ -195,7 +203,7 @@ function Loader:import(importer, name, depth)
   elseif self.loading[normalise(path)] and not known or depth > DEEPEST_IMPORT then
     self:stop(self:here(), ("importing '%s' goes in a circle"):format(name), name)
   end
-  return known or self:run({ path = path, lines = {}, rank = #self.spec.paths + 1 }, self:here(), depth)
+  return known or self:run({ path = path, text = "", lines = {}, rank = #self.spec.paths + 1 }, self:here(), depth)
 end
 
 function Loader:check_settings()
@@ -215,9 +223,11 @@ return function(path, settings, diagnostics)
   ---@type tenon.Spec
   local spec = {
     stem = path:match("[^/]*$"):gsub("%.[Ll][Uu][Aa]$", ""),
-    source = { path = path, lines = {}, rank = 1 },
+    source = { path = path, text = "", lines = {}, rank = 1 },
     paths = {},
     declarations = {},
+    maps = {},
+    helpers = {},
     has_scalars = false,
     complete = false,
   }

@@ -1,10 +1,11 @@
 -- The words of a spec. They record what the spec says; tenon.model checks whether it makes sense.
+local formula_words = require("tenon.spec.formula_words")
 local sandbox = require("tenon.spec.sandbox")
 local scalars = require("tenon.scalars")
 local util = require("tenon.util")
 
 ---@class tenon.Node
----@field kind "type"|"member"|"key"|"quantity"|"descending"|"extern"|"mistake"
+---@field kind "type"|"member"|"key"|"quantity"|"descending"|"extern"|"computed"|"helper"|"mistake"|string an operand's is its role
 ---@field place tenon.Place
 ---@field name string?
 ---@field type tenon.Scalar|tenon.Declaration|nil
@@ -24,6 +25,8 @@ local util = require("tenon.util")
 ---@field diagnostics tenon.Diagnostics
 ---@field here fun(): tenon.Place
 ---@field declare fun(declaration: tenon.Declaration, handle: table?)
+---@field declare_map fun(map: tenon.MapDeclaration)
+---@field declare_helper fun(helper: tenon.Node)
 ---@field import fun(path: string)
 ---@field option fun(name: string, default: any): any
 ---@field use_scalars fun()
@@ -71,7 +74,9 @@ end
 ---@return string
 local function describe(value)
   local node = nodes[value]
-  if node then
+  if node and node.kind == "computed" then
+    return "a computed value"
+  elseif node then
     return node.kind == "type" and ("the type '%s' with no name"):format(node.type.name)
       or ("the %s '%s'"):format(node.kind == "descending" and "descending member" or node.kind, node.name or "")
   end
@@ -190,7 +195,10 @@ function vocabulary.words(reader)
     )
   end
 
-  local words = {}
+  local words = formula_words(
+    reader,
+    { nodes = nodes, handle_for = handle_for, refuse = refuse, named = named, read_list = read_list }
+  )
   for _, scalar in ipairs(scalars.list) do
     words[scalar.name] = type_handle(scalar)
   end
@@ -215,17 +223,22 @@ function vocabulary.words(reader)
     words[word] = named(word, function(name)
       local node = { kind = word, name = name, place = reader.here() }
       return handle_for(node, function(list)
-        local allowed = util.set(word == "key" and "string descending" or "string")
-        local parts, sound = read_list(("%s '%s'"):format(word, name), node.place, list, allowed, "names of members")
+        local allowed = util.set("string computed value lookup " .. (word == "key" and "descending" or ""))
+        local expected = "names of members, or computed with its values and tables"
+        local parts, sound = read_list(("%s '%s'"):format(word, name), node.place, list, allowed, expected)
         node.parts = parts
         return sound and handle_for(node) or vocabulary.mistake(node.place)
       end)
     end)
   end
 
-  words.descending = named("descending", function(name)
+  local descending_member = named("descending", function(name)
     return handle_for({ kind = "descending", name = name, place = reader.here() })
   end)
+  function words.descending(part)
+    local node = nodes[part] or {}
+    return node.kind == "computed" and handle_for(util.with(node, { descending = true })) or descending_member(part)
+  end
 
   for _, form in ipairs({ "planes", "rows" }) do
     words[form] = function(member)

@@ -1,4 +1,5 @@
 -- What the header, the C source and the CUDA source show.
+local formulas = require("tenon.views.formulas")
 local model_of = require("tenon.model")
 local names = require("tenon.model.names")
 local types = require("tenon.model.types")
@@ -27,10 +28,13 @@ end
 ---@return table
 local function struct_view(record)
   local is_extern = record.extern.c ~= nil
+  local tag = is_extern and record.extern.c:find("^struct ")
   return {
     name = record.name,
     type = c.type(record),
     size = record.size,
+    opening = tag and c.type(record) or "typedef struct " .. (record.extern.c or record.name),
+    closing = tag and "" or " " .. (record.extern.c or record.name),
     defined_here = not is_extern,
     guard = ("TENON_TYPE_%s_%s"):format(record.name, util.fingerprint(model_of.layout_text(record))),
     members = util.map(record.members, function(member)
@@ -61,12 +65,16 @@ end
 ---@return tenon.CParameter
 local function parameter_view(parameter, length, taken)
   local argument, name = parameter.argument, parameter.name
-  local by_value = argument[3] == "value"
-  local pointee = (argument[3] == "read" and "const " or "") .. c.type(parameter.type)
+  local by_value = argument[3] == "value" and parameter.rank == 0
+  local pointee = ((argument[3] == "read" or argument[3] == "value" and not by_value) and "const " or "")
+    .. c.type(parameter.type)
   local access = "TENON_" .. argument[3]:upper()
   local own = { name }
   local declarations = { pointee .. (by_value and " " or " *") .. name }
-  for _, extent in ipairs(({ planes = { "_leading", "_m" }, rows = { "_m" } })[parameter.form] or {}) do
+  local operand = parameter.operand
+  local has_own_length = operand and operand.role == "lookup" and not operand.length
+  local extents = ({ planes = { "_leading", "_m" }, rows = { "_m" } })[parameter.form]
+  for _, extent in ipairs(has_own_length and { "_length" } or extents or {}) do
     own[#own + 1] = names.fresh(name .. extent, taken)
     declarations[#own] = "int64_t " .. own[#own]
   end
@@ -76,8 +84,8 @@ local function parameter_view(parameter, length, taken)
     parameter.type.tag or "TENON_RECORD",
     by_value and "&" .. name or name,
     by_value and "sizeof " .. name or "sizeof *" .. name,
-    parameter.rank == 0 and 1 or length,
-    own[2] or #parameter.extents > 0 and parameter.count or nil,
+    parameter.rank == 0 and 1 or has_own_length and own[2] or length,
+    extents and own[2] or #parameter.extents > 0 and parameter.count or nil,
     own[3],
   }
   local shape = parameter.form or #parameter.extents > 0 and "rows" or "vector"
@@ -123,9 +131,8 @@ local function function_view(procedure, model, typedefs)
     views[index], shown[index] = view.view, parameter.name
   end
   local declarations, arguments = {}, {}
-  for _, word in
-    ipairs(util.words(procedure.operation.c --[[@as string]]))
-  do
+  local words = (procedure.operation.c .. " "):gsub(" n ", by_argument.operand and " n operand " or " n ")
+  for _, word in ipairs(util.words(words)) do
     for _, view in ipairs(by_argument[word] or { { names = { word }, declarations = { "int64_t " .. word } } }) do
       util.extend(declarations, view.declarations)
       util.extend(arguments, view.names)
@@ -153,8 +160,10 @@ function c.view(model)
     end
     typedefs[record.extern.c or record.name] = true
   end
+  local formula_view, first_formulas = formulas.view(model, c.type)
   return {
     stem = model.stem,
+    formulas = formula_view,
     builtin = model.builtin,
     headers = util.map(model.structs, function(record)
       return headers[record.extern.header] == record and record.extern.header
@@ -163,9 +172,16 @@ function c.view(model)
     keys_function = model.keys_function,
     keys = util.map(model.keys, function(key)
       local fields = util.map(key.fields, function(field)
-        return ("{%d, %d, %s, %s}"):format(field.column, field.offset, field.type.tag, tostring(field.descending))
+        local descending, computed = tostring(field.descending), field.computed or 0
+        return ("{%d, %d, %s, %s, %d}"):format(field.column, field.offset, field.type.tag, descending, computed)
       end)
-      return { name = key.name, kind = key.kind, count = #fields, fields = fields }
+      return {
+        name = key.name,
+        kind = key.kind,
+        count = #fields,
+        fields = #fields > 0 and ("(const tenon_field[]){%s}"):format(table.concat(fields, ", ")) or "NULL",
+        formulas = first_formulas[key] and ("&tenon_formulas[%d]"):format(first_formulas[key]) or "NULL",
+      }
     end),
     functions = util.map(model.procedures, function(procedure)
       return procedure.c_name and function_view(procedure, model, typedefs)

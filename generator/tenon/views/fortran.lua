@@ -1,5 +1,6 @@
 -- What the Fortran source shows: one specific procedure for each signature, under generic names.
 local fortran_types = require("tenon.views.fortran_types")
+local procedures = require("tenon.model.procedures")
 local scalars = require("tenon.scalars")
 local util = require("tenon.util")
 
@@ -118,20 +119,26 @@ local function specific_view(procedure, count, model)
   ---@return string[]
   local function names_of(wanted)
     return util.map(dummies, function(dummy)
-      local passed = dummy.present and not dummy.returned
-      return (not wanted or wanted == "passed" and passed or dummy[wanted]) and dummy.name
+      return (not wanted or dummy[wanted]) and dummy.name
     end)
   end
+  local result, of
+  local passed = util.map(procedures.fortran_order(procedure.parameters), function(index)
+    local dummy = dummies[index]
+    if dummy.returned then
+      result, of = dummy, procedure.parameters[index].type
+    end
+    return dummy.present and not dummy.returned and dummy.name
+  end)
   local dim = procedure.form and procedure.operation.rank2 ~= "whole" and procedure.operation.rank2
-  local result = dummies[#dummies].returned and dummies[#dummies]
-  local of = procedure.parameters[#dummies].type
   return {
     doc = procedure.doc,
     kind = result and "function" or "subroutine",
-    arguments = util.extend(names_of("passed"), util.words((dim and "dim " or "") .. "ctx stat errmsg")),
+    arguments = util.extend(passed, util.words((dim and "dim " or "") .. "ctx stat errmsg")),
     suffix = result and (" result(%s)"):format(result.name) or "",
     result = result
-      and { name = result.name, is_array = result.shape ~= "", zero = of.class == "bool" and ".false." or "0" },
+        and { name = result.name, is_array = result.shape ~= "", zero = of.class == "bool" and ".false." or "0" }
+      or false,
     dim = dim and (dim == "dim?" and ", optional" or "") or false,
     dummies = dummies,
     count = #dummies,

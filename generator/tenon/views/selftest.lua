@@ -92,7 +92,14 @@ end
 function selftest.view(model)
   local cases, c_members = {}, {}
   for _, procedure in ipairs(model.procedures) do
-    if procedure.operation.name == "sort" and not procedure.operation.tail and procedure.generic then
+    -- A formula may divide by a member or look it up in a table, so random bytes are no input for it.
+    local is_computed = procedure.key and procedure.key.formulas
+    if
+      procedure.operation.name == "sort"
+      and not procedure.operation.tail
+      and procedure.generic
+      and not is_computed
+    then
       cases[#cases + 1] = case_view(procedure, #cases + 1)
     end
   end

@@ -1,0 +1,204 @@
+-- Checks that a spec's C code stays inside the function that it is put in, and finds its line.
+-- All else in it is the compilers' to judge.
+local util = require("tenon.util")
+
+---@class tenon.Code
+---@field text string as it is compiled, line for line
+---@field place tenon.Place of its first line
+---@field is_literal boolean the spec has it as it stands, so its later lines follow
+---@field returns boolean?
+
+local code = {}
+
+local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
+
+-- Each would let the preprocessor see other code than this file does.
+local FORBIDDEN_ANYWHERE = {
+  { "[%z\1-\8\11-\31\127]", "a control character" },
+  { "%?%?[=/'()!<>-]", "a trigraph" },
+  { "\\[ \t]*\n", "a backslash at the end of a line" },
+}
+local FORBIDDEN_IN_CODE = {
+  { "#", "a preprocessor directive" },
+  { "%f[%w_]_Pragma", "a preprocessor directive" },
+  { "[<%%]:", "a digraph" },
+  { "[%%:]>", "a digraph" },
+  { "<%%", "a digraph" },
+  { "[%w_][\"']", "a quote that touches a word" },
+  { "[\\\128-\255]", "a character that C does not allow" },
+}
+
+---@param text string
+---@param at integer where a comment or a literal may start
+---@return integer|false|nil last its last character; false if none starts here, nil if it never ends
+local function extent(text, at)
+  local opener = text:match("^/[/*]", at) or text:sub(at, at)
+  if opener == "//" then
+    return (text:find("\n", at, true) or #text + 1) - 1
+  elseif opener == "/*" then
+    return select(2, text:find("*/", at + 2, true))
+  elseif opener == "/" then
+    return false
+  end
+  local stop = text:find("[\\\n" .. opener .. "]", at + 1)
+  while stop and text:sub(stop, stop) == "\\" do
+    stop = text:find("[\\\n" .. opener .. "]", stop + 2)
+  end
+  return stop and text:sub(stop, stop) == opener and stop or nil
+end
+
+--- The text with spaces in place of its comments and of what its literals hold.
+---@param text string
+---@return string? bare
+---@return integer? unclosed where something starts that never ends
+local function blank_out(text)
+  local parts, done = {}, 0
+  local at = text:find("[/\"']")
+  while at do
+    local last = extent(text, at)
+    if last == nil then
+      return nil, at
+    elseif last then
+      parts[#parts + 1] = text:sub(done + 1, at - 1) .. text:sub(at, at):gsub("/", " ") .. (" "):rep(last - at)
+      done = last
+    end
+    at = text:find("[/\"']", (last or at) + 1)
+  end
+  return table.concat(parts) .. text:sub(done + 1)
+end
+
+---@param text string
+---@param rules string[][]
+---@return string? problem
+---@return integer? at
+local function forbidden(text, rules)
+  for _, rule in ipairs(rules) do
+    local at = text:find(rule[1])
+    if at then
+      return "has " .. rule[2], at
+    end
+  end
+end
+
+---@param bare string
+---@return string? problem
+---@return integer? at
+local function unbalanced(bare)
+  local open = {}
+  for at, bracket in bare:gmatch("()([%[%](){}])") do
+    if CLOSERS[bracket] then
+      open[#open + 1] = { at = at, bracket = bracket }
+    elseif #open == 0 then
+      return ("has a '%s' that closes nothing"):format(bracket), tonumber(at)
+    elseif CLOSERS[open[#open].bracket] == bracket then
+      open[#open] = nil
+    else
+      break
+    end
+  end
+  local last = open[#open]
+  return last and ("has a '%s' that is not closed"):format(last.bracket), last and last.at
+end
+
+---@param text string
+---@param last integer
+---@return integer
+local function newlines(text, last)
+  return select(2, text:sub(1, last):gsub("\n", ""))
+end
+
+--- Lua tells only the line of the word that took the string, so look for the string from there on.
+---@param text string
+---@param place tenon.Place
+---@return tenon.Code
+local function locate(text, place)
+  local source = place.source
+  local from = #table.concat(source.lines, "\n", 1, math.min(place.line or 1, #source.lines) - 1) + 1
+  local at = source.text:find(text, from, true) or source.text:find(text, 1, true)
+  local line = at and newlines(source.text, at - 1) + 1 or place.line or 1
+  return { text = text, place = { source = source, line = line }, is_literal = at ~= nil }
+end
+
+---@alias tenon.Shaper fun(found: tenon.Code, bare: string): string?, integer?
+
+---@type table<string, tenon.Shaper>
+local SHAPES = {}
+
+function SHAPES.expression(_, bare)
+  local at = bare:find(";")
+  return at and "has a ';', but must be one expression; put statements in a helper", at
+end
+
+--- A body's outputs are stored after it, so `return` must lead there.
+function SHAPES.body(found, bare)
+  local parts, done = {}, 0
+  for at in bare:gmatch("()%f[%w_]return%f[^%w_]") do
+    if not bare:find("^return%s*;", tonumber(at)) then
+      return "returns a value; assign it to an output", tonumber(at)
+    end
+    parts[#parts + 1] = found.text:sub(done + 1, at - 1) .. "goto tenon_done"
+    done = at + #"return" - 1
+  end
+  found.text, found.returns = table.concat(parts) .. found.text:sub(done + 1), #parts > 0
+end
+
+--- Each function gets the qualifiers of its engine.
+function SHAPES.functions(found, bare)
+  local parts, done = {}, 0
+  local first = bare:find("%S")
+  while first do
+    local heading, after = bare:match("^([%a_][^;={}]*)%b{}()", first)
+    if not heading or not heading:find("%)%s*$") then
+      return "may hold only functions, such as 'double twice(double x) { return 2 * x; }'", first
+    end
+    local text = found.text:sub(first, after - 1)
+    for _ = 1, 2 do
+      text = text:gsub("^static[ \t]+", ""):gsub("^inline[ \t]+", "")
+    end
+    parts[#parts + 1] = found.text:sub(done + 1, first - 1) .. "TENON_FUNCTION " .. text
+    done, first = after - 1, bare:find("%S", after)
+  end
+  found.text = table.concat(parts) .. found.text:sub(done + 1)
+end
+
+---@param shape "expression"|"body"|"functions"
+---@param text string
+---@param title string
+---@param place tenon.Place
+---@param diagnostics tenon.Diagnostics
+---@return tenon.Code?
+function code.check(shape, text, title, place, diagnostics)
+  local found = locate(text, place)
+  local bare, at = blank_out(text)
+  local problem = not bare and "has a comment or a quote that is not closed" or nil
+  for _, test in
+    ipairs(bare and {
+      function()
+        return forbidden(text .. "\n", FORBIDDEN_ANYWHERE)
+      end,
+      function()
+        return forbidden(bare, FORBIDDEN_IN_CODE)
+      end,
+      function()
+        return unbalanced(bare)
+      end,
+      function()
+        return not bare:find("%S") and "is empty" or nil
+      end,
+      function()
+        return SHAPES[shape](found, bare)
+      end,
+    } or {})
+  do
+    if not problem then
+      problem, at = test()
+    end
+  end
+  if not problem then
+    return found
+  end
+  local line = found.place.line + (found.is_literal and newlines(text, (at or 1) - 1) or 0)
+  return diagnostics:error(util.with(found.place, { line = line }), title .. " " .. problem)
+end
+
+return code

@@ -1,0 +1,227 @@
+-- Checks a spec's maps and helpers, and the operands and expressions of its computed keys.
+local code = require("tenon.model.code")
+local members = require("tenon.model.members")
+local names = require("tenon.model.names")
+local tables = require("tenon.model.tables")
+local util = require("tenon.util")
+
+---@class tenon.Operand an array, value or table that a formula names
+---@field role "input"|"output"|"update"|"value"|"lookup"
+---@field name string
+---@field title string
+---@field place tenon.Place
+---@field type tenon.Scalar|tenon.Record
+---@field declared integer[] the extents that the spec gives
+---@field extents integer[] those of one element or entry
+---@field count integer their product
+---@field size integer of one element or entry
+---@field length integer? the entries of a value or a table, unless the call tells
+---@field spread "uniform"|"scattered"|nil
+---@field forced string?
+
+---@class tenon.Formula
+---@field code tenon.Code
+---@field type tenon.Scalar? of an expression
+
+---@class tenon.Key
+---@field operands tenon.Operand[]?
+---@field formulas tenon.Formula[]?
+---@field shared_room integer?
+
+---@class tenon.Map: tenon.Key to the runtime, a key with one formula and no fields
+---@field title string
+
+---@class tenon.Checker
+---@field resolved table<table, tenon.Record> the types so far, by declaration
+---@field diagnostics tenon.Diagnostics
+
+local formulas = {}
+
+formulas.ELEMENTWISE = util.set("input output update")
+
+local MOST_OPERANDS = { map = 64, key = 16, quantity = 16 }
+local MOST_MAPS = 256
+-- The CPU engine copies it to the stack.
+local LARGEST_STRUCT = 64 * 1024
+local OWN_NAMES = { map = "index", key = "r", quantity = "r" }
+
+---@param node tenon.Node
+---@param known table<string, boolean>
+---@param given any
+---@param wanted string
+---@param diagnostics tenon.Diagnostics
+---@return boolean
+local function is_one_of(node, known, given, wanted, diagnostics)
+  if not known[given or ""] then
+    local word = type(given) == "string" and given or nil
+    local message = ("lookup '%s' must say %s"):format(node.name, wanted)
+    diagnostics:error(node.place, message, word or node.name, word and diagnostics:suggest(word, known))
+  end
+  return known[given or ""] or false
+end
+
+---@param node tenon.Node
+---@param diagnostics tenon.Diagnostics
+---@return boolean
+local function check_lookup(node, diagnostics)
+  local spread = 'whether a warp reads one entry or many: "uniform" or "scattered"'
+  local place = 'a place: "constant", "shared", "global" or "texture"'
+  return is_one_of(node, util.set("uniform scattered"), node.spread, spread, diagnostics)
+    and (not node.forced or is_one_of(node, tables.PLACES, node.forced, place, diagnostics))
+end
+
+---@param node tenon.Node
+---@param kind "map"|"key"|"quantity"
+---@param of tenon.Scalar|tenon.Record|nil
+---@return string?
+local function operand_problem(node, kind, of)
+  local name = assert(node.name)
+  if node.form then
+    return ("uses '%s', which only a group of arrays can"):format(node.form)
+  elseif of and of.kind == "group" then
+    return ("has the type '%s', which is a group; name each of its arrays"):format(of.name)
+  elseif of and of.size > LARGEST_STRUCT then
+    return "has a type that is larger than the limit of 64 KiB"
+  elseif name == OWN_NAMES[kind] then
+    return ("hides the %s's own '%s'"):format(kind, name)
+  elseif node.forced == "texture" and #node.extents > 1 then
+    return "is a texture, so it may have only one extent"
+  end
+  return members.problem("group", node, of) or names.unusable(name)
+end
+
+---@param node tenon.Node
+---@param kind "map"|"key"|"quantity"
+---@param checker tenon.Checker
+---@return tenon.Operand?
+local function check_operand(node, kind, checker)
+  local of, title = members.type_of(node, checker.resolved), ("%s '%s'"):format(node.role, node.name)
+  local problem = operand_problem(node, kind, of)
+  if problem then
+    return checker.diagnostics:error(node.place, title .. " " .. problem, node.name)
+  elseif node.role == "lookup" and not check_lookup(node, checker.diagnostics) then
+    return nil
+  end
+  local declared = util.map(node.extents, math.floor)
+  local extents = util.extend({}, declared)
+  local length = not formulas.ELEMENTWISE[node.role] and (table.remove(extents, 1) or node.role == "value" and 1)
+  local count = util.product(extents)
+  return {
+    role = node.role,
+    name = assert(node.name),
+    title = title,
+    place = node.place,
+    type = of,
+    declared = declared,
+    extents = extents,
+    count = count,
+    size = count * of.size,
+    length = length or nil,
+    spread = node.spread,
+    forced = node.forced or nil,
+  }
+end
+
+--- Gives a key or a map its operands. Returns whether they are sound.
+---@param owner tenon.Key
+---@param title string
+---@param nodes tenon.Node[]
+---@param checker tenon.Checker
+---@return boolean
+function formulas.add_operands(owner, title, nodes, checker)
+  local diagnostics, seen = checker.diagnostics, {}
+  if #nodes > MOST_OPERANDS[owner.kind] then
+    local message = ("%s has more than %d arguments"):format(title, MOST_OPERANDS[owner.kind])
+    diagnostics:error(owner.place, message, owner.name)
+    return false
+  end
+  owner.operands = util.map(nodes, function(node)
+    local operand = check_operand(node, owner.kind, checker)
+    for _, suffix in ipairs(node.role == "lookup" and { "", "_length" } or { "" }) do
+      operand = members.claim(seen, title, "name", node.name .. suffix, node.place, diagnostics) and operand or nil
+      if not operand then
+        break
+      end
+    end
+    return operand
+  end)
+  owner.shared_room = tables.place(owner.operands, diagnostics)
+  return #owner.operands == #nodes
+end
+
+--- Adds an expression to a key, and returns the field that it gives.
+---@param key tenon.Key
+---@param title string
+---@param record tenon.Record
+---@param node tenon.Node
+---@param diagnostics tenon.Diagnostics
+---@return tenon.Field?
+function formulas.add_expression(key, title, record, node, diagnostics)
+  local of = assert(node.type)
+  if of.kind ~= "scalar" or of.class == "complex" then
+    local message = ("%s computes a %s, which is not an integer, a real or a boolean"):format(title, of.name)
+    return diagnostics:error(node.place, message, of.name)
+  elseif record.kind == "struct" and record.size > LARGEST_STRUCT then
+    return diagnostics:error(node.place, title .. " is computed from a struct that is larger than the limit of 64 KiB")
+  end
+  local expression = code.check("expression", assert(node.text), "the expression of " .. title, node.place, diagnostics)
+  key.formulas = util.extend(key.formulas or {}, { expression and { code = expression, type = of } })
+  return expression
+    and {
+      path = "a computed " .. of.name,
+      column = 0,
+      offset = 0,
+      type = of,
+      descending = node.descending or false,
+      computed = #key.formulas,
+    }
+end
+
+---@param declaration tenon.MapDeclaration
+---@param checker tenon.Checker
+---@return tenon.Map?
+local function check_map(declaration, checker)
+  local name, place, items = declaration.name, declaration.place, declaration.items or {}
+  local title = ("map '%s'"):format(name)
+  ---@type tenon.Map
+  local map = { kind = "map", name = name, title = title, place = place, fields = {} }
+  local sound = formulas.add_operands(map, title, items, checker) and not declaration.damaged
+  local writes = #util.map(items, function(node)
+    return node.role == "output" or node.role == "update"
+  end) > 0
+  local problem = names.malformed(name)
+    or util.set("allocate free mpi")[name:lower()] and "is named like something that the spec has already"
+    or sound and not writes and "has no output and no update"
+    or sound and type(declaration.body) ~= "string" and 'needs its C code in a string, as in body = "y = x * x;"'
+  if problem then
+    return checker.diagnostics:error(place, title .. " " .. problem, name)
+  end
+  local body = type(declaration.body) == "string"
+    and code.check("body", declaration.body, "the body of " .. title, place, checker.diagnostics)
+  map.formulas = { body and { code = body } or nil }
+  return sound and body and map or nil
+end
+
+---@param spec tenon.Spec
+---@param checker tenon.Checker
+---@return tenon.Map[] maps the spec's own
+---@return tenon.Code[] helpers imported ones too
+function formulas.check(spec, checker)
+  local diagnostics, seen = checker.diagnostics, {}
+  local helpers = util.map(spec.helpers, function(node)
+    return code.check("functions", assert(node.text), "this helper", node.place, diagnostics)
+  end)
+  local maps = util.map(spec.maps, function(declaration, index)
+    local place = declaration.place
+    if index > MOST_MAPS then
+      return index == MOST_MAPS + 1 and diagnostics:error(place, ("a spec may have at most %d maps"):format(MOST_MAPS))
+    end
+    local map = (declaration.items or spec.complete) and check_map(declaration, checker)
+    return place.source == spec.source
+      and members.claim(seen, "the spec", "map", declaration.name, place, diagnostics)
+      and map
+  end)
+  return maps, helpers
+end
+
+return formulas

@@ -1,0 +1,76 @@
+-- The words of maps and computed keys.
+local sandbox = require("tenon.spec.sandbox")
+local util = require("tenon.util")
+
+---@class tenon.Node
+---@field role "input"|"output"|"update"|"value"|"lookup"|nil of an operand
+---@field spread any how a warp reads a table
+---@field forced any the place that the spec forces on a table
+---@field text string? C code
+---@field descending boolean? of a computed field
+
+---@class tenon.MapDeclaration
+---@field name string
+---@field place tenon.Place
+---@field items tenon.Node[]?
+---@field body any
+---@field damaged boolean?
+
+---@class tenon.WordTools what vocabulary.lua shares
+---@field nodes table<table, tenon.Node>
+---@field handle_for fun(node: tenon.Node): any
+---@field refuse fun(message: string, culprit: any): table
+---@field named fun(word: string, make: fun(name: string): any): fun(name: any): any
+---@field read_list fun(owner: string, place: tenon.Place, list: any, allowed: table<string, boolean>, expected: string): any[], boolean
+
+---@param reader tenon.Reader
+---@param tools tenon.WordTools
+---@return table<string, function> words
+return function(reader, tools)
+  local words = {}
+
+  for _, role in ipairs({ "input", "output", "update", "value", "lookup" }) do
+    words[role] = function(member, spread, forced)
+      local node = tools.nodes[member]
+      if not node or node.kind ~= "member" or (spread ~= nil and role ~= "lookup") then
+        local example = role == "lookup" and 'float64 "drag" [256], "scattered"' or 'float64 "x"'
+        return tools.refuse(("'%s' takes one member, as in %s(%s)"):format(role, role, example), member)
+      end
+      return tools.handle_for(util.with(node, { kind = role, role = role, spread = spread, forced = forced }))
+    end
+  end
+
+  function words.computed(of, text)
+    local node = tools.nodes[of]
+    if not node or node.kind ~= "type" or type(text) ~= "string" then
+      return tools.refuse("'computed' takes a type and an expression, as in computed(int32, \"floor(r.x / h)\")", of)
+    end
+    return tools.handle_for({ kind = "computed", type = node.type, text = text, place = reader.here() })
+  end
+
+  function words.helper(text)
+    if type(text) ~= "string" then
+      return tools.refuse("'helper' takes C functions in a string", text)
+    end
+    reader.declare_helper({ kind = "helper", text = text, place = reader.here() })
+  end
+
+  words.map = tools.named("map", function(name)
+    ---@type tenon.MapDeclaration
+    local map = { name = name, place = reader.here() }
+    reader.declare_map(map)
+    return sandbox.trusted(function(list)
+      local rest = list
+      if type(list) == "table" and not tools.nodes[list] then
+        rest = util.with(list, {})
+        map.body, rest.body = list.body, nil
+      end
+      local allowed = util.set("input output update value lookup")
+      local expected = "input, output, update, value, lookup and a body"
+      local items, sound = tools.read_list(("map '%s'"):format(name), map.place, rest, allowed, expected)
+      map.items, map.damaged = items, not sound or (tools.nodes[map.body] or {}).kind == "mistake"
+    end)
+  end)
+
+  return words
+end
