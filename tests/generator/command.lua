@@ -96,4 +96,32 @@ end
 t.write("shadow.lua", 'struct "select" { int8 "a" }\nstruct "outer" { select "s" }')
 t.contains("a type hides a name that is not a spec word", output_of("shadow.lua --describe"), "select s")
 
+t.write("older.lua", 'struct "helper" { int8 "a" }\nstruct "outer" { helper "h" }')
+t.contains("a type hides a word that came later", output_of("older.lua --describe"), "helper h")
+
+t.write(
+  "places.lua",
+  [[map "m" {
+  output(int8 "y"), lookup(float64 "few" [128], "uniform"), lookup(float64 "more" [1024], "uniform"),
+  lookup(int8 "some" [32], "scattered"), lookup(float64 "many" [4096], "scattered"), lookup(int8 "any", "uniform"),
+  body = "y = 1;",
+}]]
+)
+t.equal(
+  "where tables go",
+  output_of("places.lua --describe"),
+  [[
+map m
+  output int8 y
+  lookup float64 few[128] (constant or shared)
+  lookup float64 more[1024] (shared)
+  lookup int8 some[32] (shared)
+  lookup float64 many[4096] (global)
+  lookup int8 any (shared or global)
+
+  places_m(y, few, more, some, many, any)
+      C: places_m[_cached]
+]]
+)
+
 t.finish()

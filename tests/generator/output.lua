@@ -9,12 +9,17 @@ end
 
 local records = t.quote(t.root .. "/tests/specs/test_records.lua")
 t.tenon(records .. " -o records")
+local formulas = t.quote(t.root .. "/tests/formulas/test_formulas.lua")
+t.tenon(formulas .. " -o formulas")
 for _, lua in ipairs(interpreters) do
   for _, stem in ipairs({ "tenon", "sample" }) do
     local spec, golden = t.quote(t.root .. "/specs/" .. stem .. ".lua"), t.quote(t.root .. "/generated")
     local status, _, errors = t.tenon(("%s -o %s --mpi --check"):format(spec, golden), lua)
     t.equal(lua .. " " .. stem, status .. errors, "0")
   end
+  local gas, golden = t.quote(t.root .. "/examples/projects/formulas/gas.lua"), t.quote(t.root .. "/generated/example")
+  t.equal(lua .. " gas", t.tenon(("%s -o %s --check"):format(gas, golden), lua), 0)
+  t.equal(lua .. " agrees on formulas", t.tenon(formulas .. " -o formulas --check", lua), 0)
   t.equal(lua .. " agrees on a computed spec", t.tenon(records .. " -o records --check", lua), 0)
 end
 
@@ -28,6 +33,6 @@ t.write(
   ('arrays "g" { %s, key "k" { "%s01[1][1][1][1]" } }'):format(table.concat(members, ","), ("m"):rep(57))
 )
 t.equal("long names", t.tenon("long.lua -o long"), 0)
-t.equal("132 columns", select(2, t.shell("grep -h '.\\{133\\}' long/*.F90 records/*.F90")), "")
+t.equal("132 columns", select(2, t.shell("grep -h '.\\{133\\}' long/*.F90 records/*.F90 formulas/*.F90")), "")
 
 t.finish()
