@@ -124,8 +124,10 @@ static void find_cuts(tenon_call *call) {
   call->path = "search";
   if (!is_planning && !(tenon_agree(job, call) && set_targets(job, call, n)))
     return;
+  const size_t mark = call->scratch_used;
   for (const tenon_field *f = key->fields; f < key->fields + key->count; f++) {
-    const tenon_ordered_field field = {tenon_field_scalars(call, f), f->descending, order};
+    call->scratch_used = mark;
+    const tenon_ordered_field field = {tenon_stored_field(call, f), f->descending, order};
     if (is_planning)
       tenon_answer_probes(call, &field, NULL, tenon_most_probes(job->team), NULL);
     else if (!search_field(job, call, &field))

@@ -17,6 +17,9 @@ static void run_inside(tenon_call *call, tenon_operation *operation, int slot, c
   }
   if (output)
     arrays[inner.count++] = *output;
+  /* A computed key's values and tables are the last arrays of any call. */
+  for (int i = tenon_own_arrays(call).count; i < call->request->count; i++)
+    arrays[inner.count++] = call->arrays[i];
 
   const tenon_request *outer = call->request;
   tenon_array *outer_arrays = call->arrays;

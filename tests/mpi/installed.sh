@@ -24,6 +24,16 @@ prints "sorted" "$on_ranks" 3 ./deal
 "${FC:-gfortran}" -fsyntax-only -fdefault-integer-8 "$sources"/{tenon_glue,tenon_runtime,tenon,tenon_mpi_glue}.F90 \
   own/{sample,sample_mpi}.F90
 
+# Types that the program defines, and a spec with nothing to migrate.
+cp "$source_dir"/examples/extern/* .
+echo 'map "twice" { update(float32 "x"), body = "x *= 2;" }' >lone.lua
+for stem in tracers lone; do
+  tenon $stem.lua -o own --mpi
+  "${CC:-cc}" -fsyntax-only -I. "${base[@]}" own/${stem}_mpi-c.c
+  "${FC:-gfortran}" -fsyntax-only "$sources"/{tenon_glue,tenon_runtime,tenon,tenon_mpi_glue}.F90 ocean_types.F90 \
+    "own/$stem.F90" "own/${stem}_mpi.F90"
+done
+
 echo 'struct "part" { int32 "k", key "k" } struct "part_global" { int32 "k", key "k" }' >clash.lua
 tenon clash.lua -o clash
 refuses "both lead to the name 'clash_part_global_sort_by_k'" tenon clash.lua -o clash --mpi

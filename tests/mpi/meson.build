@@ -2,14 +2,17 @@
 on_ranks = find_program('on_ranks.sh')
 rank_tests = {}
 
-foreach name : ['answers', 'contracts', 'large']
+specs = {'answers': 'test_records', 'computed': 'test_formulas', 'contracts': 'test_records', 'large': 'test_records'}
+foreach name, stem : specs
   program = executable(
     'test_mpi_' + name,
     'test_' + name + '.c',
     'ranks.c',
+    c_args: '-D_GNU_SOURCE',
+    include_directories: '../runtime',
     link_with: harness,
     link_args: '-Wl,--wrap=main',
-    dependencies: mpi_deps['test_records'],
+    dependencies: mpi_deps[stem],
     override_options: ['optimization=1'],
     link_language: link_language,
     build_by_default: false,

@@ -2,8 +2,9 @@
 #ifndef RANKS_H
 #define RANKS_H
 
+#include <mpi.h>
+
 #include "../runtime/harness.h"
-#include "test_records_mpi.h"
 
 enum { MOST_RANKS = 32 };
 
@@ -28,5 +29,15 @@ int64_t *arrivals_of(const int32_t *destinations, int64_t total, int64_t *count)
 
 /* Those of this rank's records, in the engine's memory, with rubbish after them. */
 void *place_share(const void *all, size_t size, const shares *s, int64_t capacity);
+
+/* Checks a global sort of all these records, with the call's arguments after `n`. */
+#define CHECK_SORT(sort, all, s, compare, ...)                                                     \
+  do {                                                                                             \
+    const int64_t *order = reference_order(all, sizeof *(all), (s).total, compare);                \
+    void *a = place_share(all, sizeof *(all), &(s), (s).n);                                        \
+    OK(sort, (s).n ? a : NULL, (s).n, __VA_ARGS__);                                                \
+    CHECK(                                                                                         \
+        holds(a, gathered(all, sizeof *(all), order + (s).first, (s).n), (s).n * sizeof *(all)));  \
+  } while (0)
 
 #endif

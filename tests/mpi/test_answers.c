@@ -1,6 +1,7 @@
 /* Migration and the global sort against a serial answer. */
 #include "../runtime/particles.h"
 #include "ranks.h"
+#include "test_records_mpi.h"
 
 static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
@@ -48,15 +49,6 @@ static void migrates_long_messages(void) {
   CHECK_MIGRATION(bytes5000, s, ANYWHERE);
 }
 
-#define CHECK_SORT(sort, all, s, compare)                                                          \
-  do {                                                                                             \
-    const int64_t *order = reference_order(all, sizeof *(all), (s).total, compare);                \
-    void *a = place_share(all, sizeof *(all), &(s), (s).n);                                        \
-    OK(test_records_##sort, (s).n ? a : NULL, (s).n, MPI_COMM_WORLD);                              \
-    CHECK(                                                                                         \
-        holds(a, gathered(all, sizeof *(all), order + (s).first, (s).n), (s).n * sizeof *(all)));  \
-  } while (0)
-
 static void sorts_every_shape_of_key(void) {
   const int64_t counts[] = {0, 2, 3500};
   for (size_t c = 0; c < COUNT(counts); c++)
@@ -65,7 +57,7 @@ static void sorts_every_shape_of_key(void) {
         describe("rank %d, %d each, spread %d, keys %d", rank, (int)counts[c], spread, shape);
         const shares s = share_out(spread, counts[c]);
         const particle *all = make_particles(shape, s.total);
-        CHECK_SORT(particle_global_sort_by_loc, all, s, by_loc);
+        CHECK_SORT(test_records_particle_global_sort_by_loc, all, s, by_loc, MPI_COMM_WORLD);
       }
 }
 
@@ -79,9 +71,9 @@ static void sorts_by_other_keys(void) {
     const shares s = share_out(spread, 4000);
     const particle *all = make_particles(HALF_IN_ONE, s.total);
     const bytes13 *narrow = random_bytes(s.total * sizeof *narrow);
-    CHECK_SORT(particle_global_sort_by_fastest, all, s, by_fastest);
-    CHECK_SORT(particle_global_sort_by_wide, all, s, by_wide);
-    CHECK_SORT(bytes13_global_sort_by_k, narrow, s, by_first_byte);
+    CHECK_SORT(test_records_particle_global_sort_by_fastest, all, s, by_fastest, MPI_COMM_WORLD);
+    CHECK_SORT(test_records_particle_global_sort_by_wide, all, s, by_wide, MPI_COMM_WORLD);
+    CHECK_SORT(test_records_bytes13_global_sort_by_k, narrow, s, by_first_byte, MPI_COMM_WORLD);
   }
 }
 

@@ -1,8 +1,10 @@
 /* Collective failure, communicators and the cache. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "../runtime/particles.h"
 #include "ranks.h"
+#include "test_records_mpi.h"
 
 enum { EACH = 4000 };
 
@@ -129,6 +131,17 @@ static void one_rank_has_bad_arguments(void) {
   CHECK(is_intact(&s));
 }
 
+static void one_rank_misspells_the_transport(void) {
+  scene s = set_scene(ANYWHERE);
+  if (getenv("TENON_MPI_TRANSPORT"))
+    return;
+  if (rank == 0)
+    setenv("TENON_MPI_TRANSPORT", "pined", 1);
+  CHECK(failed(migrate(&s), TENON_ERROR_ENGINE, 0, "TENON_MPI_TRANSPORT is 'pined'") &&
+        is_intact(&s));
+  unsetenv("TENON_MPI_TRANSPORT");
+}
+
 static void ranks_differ(void) {
   if (ranks == 1)
     return;
@@ -182,6 +195,18 @@ static void allocates_nothing_once_warm(void) {
   CHECK(later.allocations == warm.allocations);
 }
 
+static void works_on_pinned_arrays(void) {
+  const shares s = share_out(EVEN, EACH);
+  const particle *all = make_particles(CELLS, s.total);
+  const int64_t *order = reference_order(all, sizeof *all, s.total, by_loc);
+  const int64_t bytes = EACH * sizeof *all;
+  particle *a = memcpy(host(bytes), all + s.first, bytes);
+  CHECK(tenon_pin(a, bytes) == TENON_OK);
+  OK(test_records_particle_global_sort_by_loc, a, EACH, MPI_COMM_WORLD);
+  CHECK(memcmp(a, gathered(all, sizeof *all, order + s.first, EACH), bytes) == 0);
+  CHECK(tenon_unpin(a, bytes) == TENON_OK);
+}
+
 /* A rank's engine and transport are its own affair. */
 static void ranks_mix_engines(void) {
   scene s = set_scene(NEXT_RANK);
@@ -197,9 +222,11 @@ const test tests[] = {TEST(one_rank_lacks_capacity),
                       TEST(one_rank_names_no_rank),
                       TEST(one_rank_lacks_memory),
                       TEST(one_rank_has_bad_arguments),
+                      TEST(one_rank_misspells_the_transport),
                       TEST(ranks_differ),
                       TEST(other_communicators),
                       TEST(leaves_the_programs_messages_alone),
                       TEST(allocates_nothing_once_warm),
+                      TEST(works_on_pinned_arrays),
                       TEST(ranks_mix_engines),
                       {0}};

@@ -1,5 +1,6 @@
 /* One message of more than 2 GiB, between two ranks. */
 #include "ranks.h"
+#include "test_records_mpi.h"
 
 enum { RECORDS = 560000, BLOCK = 1000 };
 
