@@ -83,6 +83,7 @@ foreach name : ['coexist', 'flang', 'installed', 'subproject']
 endforeach
 
 subdir('bench')
+subdir('formulas')
 if mpi.found()
   subdir('mpi')
 endif

@@ -91,6 +91,7 @@ static tenon_indices order_by_destination(tenon_call *call) {
                                .value_size = 4,
                                .keys = destination->data,
                                .sorted_values = tenon_scratch(call, (size_t)destination->n * 4),
+                               .is_signed = call->engine->raw_keys, /* others may be overwritten */
                                .bits = 32 - __builtin_clz(last_rank | 1),
                                .bits_are_tight = true};
   const tenon_path path = call->forced_path;

@@ -19,7 +19,7 @@ static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
     int64_t needed = -1;                                                                           \
     OK(test_records_##type##_migrate, capacity ? a : NULL, n ? own : NULL, &n, capacity, &needed,  \
        MPI_COMM_WORLD);                                                                            \
-    CHECK(n == expected && needed == expected);                                                    \
+    CHECK(n == expected && needed == expected && holds(own, destinations + (s).first, (s).n * 4)); \
     CHECK(holds(a, gathered(all, sizeof *all, positions, expected), expected * sizeof *all));      \
     release();                                                                                     \
   } while (0)
