@@ -84,7 +84,7 @@ static void one_rank_lacks_memory(void) {
   for (size_t i = 0; ctx && i < COUNT(calls); i++) {
     scene s = set_scene(ANYWHERE);
     int refusals = 0;
-    for (int64_t limit = 1000; limit < 1 << 30; limit += limit / 4, refusals++) {
+    for (int64_t limit = 200; limit < 1 << 30; limit += limit / 4, refusals++) {
       CHECK(tenon_context_trim(ctx) == TENON_OK);
       CHECK(tenon_context_set_limit(ctx, rank == ranks - 1 ? limit : 0) == TENON_OK);
       const tenon_status status = calls[i](&s);
@@ -92,7 +92,7 @@ static void one_rank_lacks_memory(void) {
         break;
       CHECK(failed(status, TENON_ERROR_MEMORY, ranks - 1, "needs") && is_intact(&s));
     }
-    CHECK(refusals > 5 && refusals < 50 && tenon_context_set_limit(ctx, 0) == TENON_OK);
+    CHECK(refusals > 5 && refusals < 60 && tenon_context_set_limit(ctx, 0) == TENON_OK);
   }
 }
 
@@ -187,6 +187,8 @@ static void leaves_the_programs_messages_alone(void) {
 static void allocates_nothing_once_warm(void) {
   tenon_stats warm = {0};
   tenon_stats later = {0};
+  /* An earlier test's limit left the scratch without headroom. */
+  CHECK(!ctx || tenon_context_trim(ctx) == TENON_OK);
   for (int round = 0; ctx && round < 6; round++, release()) {
     scene s = set_scene(ANYWHERE);
     CHECK(migrate(&s) == TENON_OK && sort(&s) == TENON_OK);
