@@ -68,8 +68,10 @@ function model.build(spec, diagnostics, with_mpi)
       "scalar_routines() is for Tenon's own spec; every spec has them already"
     )
   end
-  local records, resolved = types.check(spec, diagnostics)
-  local maps, helpers = formulas.check(spec, { resolved = resolved, diagnostics = diagnostics })
+  ---@type tenon.Checker
+  local checker = { resolved = {}, diagnostics = diagnostics, code_pieces = 0, code_bytes = 0 }
+  local records = types.check(spec, checker)
+  local maps, helpers = formulas.check(spec, checker)
   local list, collectives =
     procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, maps, diagnostics, with_mpi)
   if #diagnostics.mistakes == 0 and #records + #maps + #helpers == 0 and not builtin then

@@ -8,7 +8,7 @@ namespace {
 
 // A job with `words` is a key's, and any other a quantity's.
 void run_formula(tenon_call *call, int number, const tenon_job &job) {
-  const tenon_formula *formula = tenon_formula_of(call, number);
+  const tenon_formula *formula = &call->request->key->formulas[number - 1];
 #ifdef __CUDACC__
   tenon_launch_formula(call, formula, &job);
 #else

@@ -20,7 +20,7 @@ static const tenon_array *array_of(const tenon_call *call, const tenon_formula *
 }
 
 bool tenon_check_operands(tenon_call *call) {
-  const tenon_formula *formula = tenon_formula_of(call, 1);
+  const tenon_formula *formula = tenon_formula_of(call);
   for (int k = 0; formula && k < formula->count; k++) {
     const tenon_operand *operand = &formula->operands[k];
     const tenon_array *a = array_of(call, formula, k);
@@ -46,7 +46,7 @@ bool tenon_check_operands(tenon_call *call) {
 }
 
 const tenon_operand *tenon_table_of(const tenon_call *call, const tenon_array *a) {
-  const tenon_formula *formula = tenon_formula_of(call, 1);
+  const tenon_formula *formula = tenon_formula_of(call);
   for (int k = 0; formula && k < formula->count; k++)
     if (formula->operands[k].role == TENON_LOOKUP && array_of(call, formula, k) == a)
       return &formula->operands[k];
@@ -58,7 +58,7 @@ static int64_t shared_size(const tenon_array *table) { return (table->n * table-
 static bool is_on_host(tenon_place place) { return place == TENON_HOST || place == TENON_PINNED; }
 
 bool tenon_plan_tables(tenon_call *call, const unsigned char *places) {
-  const tenon_formula *formula = tenon_formula_of(call, 1);
+  const tenon_formula *formula = tenon_formula_of(call);
   bool small_ones_on_host = true;
   bool must_fetch = false;
   int64_t shared_bytes = 0;

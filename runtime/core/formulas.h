@@ -9,10 +9,9 @@
 extern "C" {
 #endif
 
-/* `number` counts from 1. Null if the call has no formula. */
-static inline const tenon_formula *tenon_formula_of(const tenon_call *call, int number) {
-  const tenon_key *key = call->request->key;
-  return key && key->formulas ? &key->formulas[number - 1] : NULL;
+/* The call's first formula, or null. */
+static inline const tenon_formula *tenon_formula_of(const tenon_call *call) {
+  return call->request->key ? call->request->key->formulas : NULL;
 }
 
 bool tenon_check_operands(tenon_call *call);

@@ -17,7 +17,7 @@ tenon_table tenon_slot(const tenon_call *call, int slot) {
 }
 
 tenon_table tenon_own_arrays(const tenon_call *call) {
-  const tenon_formula *formula = tenon_formula_of(call, 1);
+  const tenon_formula *formula = tenon_formula_of(call);
   return (tenon_table){call->arrays, call->request->count - (formula ? formula->passed : 0)};
 }
 

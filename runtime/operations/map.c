@@ -15,7 +15,7 @@ static void map_on_cpu(tenon_call *call, const tenon_formula *formula, int64_t n
 }
 
 void tenon_op_map(tenon_call *call) {
-  const tenon_formula *formula = tenon_formula_of(call, 1);
+  const tenon_formula *formula = tenon_formula_of(call);
   const tenon_array *first = call->arrays;
   while (formula->operands[first - call->arrays].role > TENON_UPDATED)
     first++;

@@ -10,6 +10,8 @@ local util = require("tenon.util")
 
 local code = {}
 
+local MOST_PIECES = 1024
+local MOST_BYTES = 2 ^ 20
 local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
 
 -- Each would let the preprocessor see other code than this file does.
@@ -162,43 +164,46 @@ function SHAPES.functions(found, bare)
 end
 
 ---@param shape "expression"|"body"|"functions"
+---@param found tenon.Code
+---@return string? problem
+---@return integer? at
+local function first_problem(shape, found)
+  local bare, unclosed = blank_out(found.text)
+  if not bare then
+    return "has a comment or a quote that is not closed", unclosed
+  end
+  local problem, at = forbidden(found.text .. "\n", FORBIDDEN_ANYWHERE)
+  if not problem then
+    problem, at = forbidden(bare, FORBIDDEN_IN_CODE)
+  end
+  if not problem then
+    problem, at = unbalanced(bare)
+  end
+  if problem or not bare:find("%S") then
+    return problem or "is empty", at
+  end
+  return SHAPES[shape](found, bare)
+end
+
+---@param shape "expression"|"body"|"functions"
 ---@param text string
 ---@param title string
 ---@param place tenon.Place
----@param diagnostics tenon.Diagnostics
+---@param checker tenon.Checker
 ---@return tenon.Code?
-function code.check(shape, text, title, place, diagnostics)
-  local found = locate(text, place)
-  local bare, at = blank_out(text)
-  local problem = not bare and "has a comment or a quote that is not closed" or nil
-  for _, test in
-    ipairs(bare and {
-      function()
-        return forbidden(text .. "\n", FORBIDDEN_ANYWHERE)
-      end,
-      function()
-        return forbidden(bare, FORBIDDEN_IN_CODE)
-      end,
-      function()
-        return unbalanced(bare)
-      end,
-      function()
-        return not bare:find("%S") and "is empty" or nil
-      end,
-      function()
-        return SHAPES[shape](found, bare)
-      end,
-    } or {})
-  do
-    if not problem then
-      problem, at = test()
-    end
+function code.check(shape, text, title, place, checker)
+  checker.code_pieces, checker.code_bytes = checker.code_pieces + 1, checker.code_bytes + #text
+  if checker.code_pieces > MOST_PIECES or checker.code_bytes > MOST_BYTES then
+    local message = ("a spec may have at most %d pieces of C code, with 1 MiB in all"):format(MOST_PIECES)
+    return checker.diagnostics:error({ source = place.source }, message)
   end
+  local found = locate(text, place)
+  local problem, at = first_problem(shape, found)
   if not problem then
     return found
   end
   local line = found.place.line + (found.is_literal and newlines(text, (at or 1) - 1) or 0)
-  return diagnostics:error(util.with(found.place, { line = line }), title .. " " .. problem)
+  return checker.diagnostics:error(util.with(found.place, { line = line }), title .. " " .. problem)
 end
 
 return code

@@ -34,6 +34,8 @@ local util = require("tenon.util")
 ---@class tenon.Checker
 ---@field resolved table<table, tenon.Record> the types so far, by declaration
 ---@field diagnostics tenon.Diagnostics
+---@field code_pieces integer so far
+---@field code_bytes integer
 
 local formulas = {}
 
@@ -154,17 +156,17 @@ end
 ---@param title string
 ---@param record tenon.Record
 ---@param node tenon.Node
----@param diagnostics tenon.Diagnostics
+---@param checker tenon.Checker
 ---@return tenon.Field?
-function formulas.add_expression(key, title, record, node, diagnostics)
-  local of = assert(node.type)
+function formulas.add_expression(key, title, record, node, checker)
+  local of, diagnostics = assert(node.type), checker.diagnostics
   if of.kind ~= "scalar" or of.class == "complex" then
     local message = ("%s computes a %s, which is not an integer, a real or a boolean"):format(title, of.name)
     return diagnostics:error(node.place, message, of.name)
   elseif record.kind == "struct" and record.size > LARGEST_STRUCT then
     return diagnostics:error(node.place, title .. " is computed from a struct that is larger than the limit of 64 KiB")
   end
-  local expression = code.check("expression", assert(node.text), "the expression of " .. title, node.place, diagnostics)
+  local expression = code.check("expression", assert(node.text), "the expression of " .. title, node.place, checker)
   key.formulas = util.extend(key.formulas or {}, { expression and { code = expression, type = of } })
   return expression
     and {
@@ -197,7 +199,7 @@ local function check_map(declaration, checker)
     return checker.diagnostics:error(place, title .. " " .. problem, name)
   end
   local body = type(declaration.body) == "string"
-    and code.check("body", declaration.body, "the body of " .. title, place, checker.diagnostics)
+    and code.check("body", declaration.body, "the body of " .. title, place, checker)
   map.formulas = { body and { code = body } or nil }
   return sound and body and map or nil
 end
@@ -209,7 +211,7 @@ end
 function formulas.check(spec, checker)
   local diagnostics, seen = checker.diagnostics, {}
   local helpers = util.map(spec.helpers, function(node)
-    return code.check("functions", assert(node.text), "this helper", node.place, diagnostics)
+    return code.check("functions", assert(node.text), "this helper", node.place, checker)
   end)
   local maps = util.map(spec.maps, function(declaration, index)
     local place = declaration.place

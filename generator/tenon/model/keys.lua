@@ -121,12 +121,17 @@ function keys.check(record, node, checker)
   -- key "vel.x" is called vel_x.
   name = node.parts and name or name:gsub("%]", ""):gsub("[%.%[]", "_")
   ---@type tenon.Key
-  local key = { kind = node.kind, name = name, place = node.place, fields = {} }
+  local key = {
+    kind = node.kind --[[@as "key"|"quantity"]],
+    name = name,
+    place = node.place,
+    fields = {},
+  }
   local sound = formulas.add_operands(key, title, operands, checker)
   local listed = util.with(node.place, { spans_lines = node.parts ~= nil })
   key.fields = util.map(parts, function(part)
     if type(part) == "table" and part.kind == "computed" then
-      return formulas.add_expression(key, title, record, part, diagnostics)
+      return formulas.add_expression(key, title, record, part, checker)
     end
     local descending = type(part) ~= "string"
     local place = descending and part.place or listed

@@ -66,7 +66,7 @@ local function type_of(procedure, word, binding)
     integer = scalars.named.int64,
     truth = scalars.named.bool,
   }
-  return meanings[word] or binding[word] or scalars.named[word]
+  return meanings[word] --[[@as tenon.Scalar|tenon.Record]] or binding[word] or scalars.named[word]
 end
 
 local ACCESS = { input = "read", output = "write", update = "update", value = "value", lookup = "read" }

@@ -46,7 +46,8 @@ local function place_as_told(operand, used, diagnostics)
   if left and bytes > left then
     local holder = place == "value" and "values" or ("tables in %s memory"):format(place)
     local message = ("%s needs %d bytes, but %s may have %d in all"):format(operand.title, bytes, holder, MOST[place])
-    return diagnostics:error(operand.place, message, operand.name)
+    diagnostics:error(operand.place, message, operand.name)
+    return
   elseif left then
     used[place] = used[place] + bytes
   end

@@ -114,11 +114,10 @@ end
 
 ---@param declaration tenon.Declaration
 ---@param spec tenon.Spec
----@param resolved table<table, tenon.Record>
----@param diagnostics tenon.Diagnostics
+---@param checker tenon.Checker
 ---@return tenon.Record
-local function check_record(declaration, spec, resolved, diagnostics)
-  local items = declaration.items or {}
+local function check_record(declaration, spec, checker)
+  local items, diagnostics = declaration.items or {}, checker.diagnostics
   ---@type tenon.Record
   local record = {
     kind = declaration.kind,
@@ -138,7 +137,7 @@ local function check_record(declaration, spec, resolved, diagnostics)
     depth = 0,
     interoperable = true,
   }
-  add_members(record, items, resolved, diagnostics)
+  add_members(record, items, checker.resolved, diagnostics)
   local problem = size_problem(record)
   if problem then
     diagnostics:error(record.place, record.title .. " " .. problem, record.name)
@@ -149,7 +148,7 @@ local function check_record(declaration, spec, resolved, diagnostics)
     if node.kind == "extern" then
       extern.check(record, node, spec.stem, diagnostics)
     elseif node.kind ~= "member" then
-      local key = keys.check(record, node, { resolved = resolved, diagnostics = diagnostics })
+      local key = keys.check(record, node, checker)
       if key and members.claim(seen[node.kind], record.title, node.kind, key.name, node.place, diagnostics) then
         table.insert(node.kind == "key" and record.keys or record.quantities, key)
       end
@@ -159,11 +158,10 @@ local function check_record(declaration, spec, resolved, diagnostics)
 end
 
 ---@param spec tenon.Spec
----@param diagnostics tenon.Diagnostics
----@return tenon.Record[] records
----@return table<table, tenon.Record> resolved by declaration
-function types.check(spec, diagnostics)
-  local records, resolved, seen = {}, {}, {}
+---@param checker tenon.Checker
+---@return tenon.Record[]
+function types.check(spec, checker)
+  local records, seen, diagnostics = {}, {}, checker.diagnostics
   for index, declaration in ipairs(spec.declarations) do
     local name, place = declaration.name, declaration.place
     if index > MOST_TYPES then
@@ -175,14 +173,14 @@ function types.check(spec, diagnostics)
     if problem then
       diagnostics:error(place, ("type '%s' %s"):format(name, problem), name)
     end
-    local record = check_record(declaration, spec, resolved, diagnostics)
-    resolved[declaration] = record
+    local record = check_record(declaration, spec, checker)
+    checker.resolved[declaration] = record
     if members.claim(seen, "the spec", "type", name, place, diagnostics) and not problem then
       records[#records + 1] = record
     end
   end
   extern.check_distinct(records, diagnostics)
-  return records, resolved
+  return records
 end
 
 ---@class tenon.Leaf

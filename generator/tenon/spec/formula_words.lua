@@ -25,7 +25,7 @@ local util = require("tenon.util")
 
 ---@param reader tenon.Reader
 ---@param tools tenon.WordTools
----@return table<string, function> words
+---@return table<string, any> words
 return function(reader, tools)
   local words = {}
 

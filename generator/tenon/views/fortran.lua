@@ -194,7 +194,7 @@ function fortran.view(model)
       arrays[#arrays + 1] = {
         allocate = enrol(model.stem .. "_allocate", "allocate"),
         free = enrol(model.stem .. "_free", "free"),
-        type = fortran_types.type(procedure.subject),
+        type = fortran_types.type(procedure.parameters[1].type),
         size = procedure.subject.size,
         shape = fortran_types.deferred(rank),
         rank = rank,
