@@ -205,7 +205,7 @@ static void works_on_pinned_arrays(void) {
   particle *a = memcpy(host(bytes), all + s.first, bytes);
   CHECK(tenon_pin(a, bytes) == TENON_OK);
   OK(test_records_particle_global_sort_by_loc, a, EACH, MPI_COMM_WORLD);
-  CHECK(memcmp(a, gathered(all, sizeof *all, order + s.first, EACH), bytes) == 0);
+  CHECK(holds(a, gathered(all, sizeof *all, order + s.first, EACH), bytes));
   CHECK(tenon_unpin(a, bytes) == TENON_OK);
 }
 
