@@ -53,6 +53,13 @@ template <class Formula> struct Layout {
     return bytes > 0 ? (bytes + 7) / 8 : 1;
   }
 
+  static constexpr bool has_shared_tables(int plan) {
+    for (const tenon_operand &operand : Formula::operands)
+      if (operand.homes[plan] == TENON_SHARED)
+        return true;
+    return false;
+  }
+
   // The first plan that places every table as this one does, so that the two share a kernel.
   static constexpr int first_like(int plan) {
     for (const tenon_operand &operand : Formula::operands)
@@ -188,19 +195,14 @@ __device__ inline void await_moves() {
 }
 
 template <class Formula, int plan> __device__ void load_tables(const Parameters<Formula> &p) {
-  bool any = false;
   each_operand<Formula, plan>([&](auto operand) {
     using O = decltype(operand);
-    if constexpr (O::home == TENON_SHARED) {
-      const tenon_view &view = p.views[O::index];
+    const tenon_view &view = p.views[O::index];
+    if constexpr (O::home == TENON_SHARED)
       move<true, O, O::size, threads>(shared + view.offset, view.data, int(view.length) * O::size);
-      any = true;
-    }
   });
-  if (any) {
-    await_moves();
-    __syncthreads();
-  }
+  await_moves();
+  __syncthreads();
 }
 
 template <class Formula, int plan>
@@ -248,10 +250,15 @@ __device__ void fold_pieces(const Scope<Formula, plan> &scope, int64_t thread, i
   }
 }
 
+// Only a block that has loaded tables takes more than its first share of the work.
+template <class Formula, int plan> constexpr bool stays = Layout<Formula>::has_shared_tables(plan);
+
+// The divisions of a key are slower in a loop, or squeezed into 32 registers.
 template <class Formula, int plan>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, Formula::kind == key ? 1 : 0)
     kernel(const __grid_constant__ Parameters<Formula> p, int table_bytes) {
-  load_tables<Formula, plan>(p);
+  if constexpr (stays<Formula, plan>)
+    load_tables<Formula, plan>(p);
   const Scope<Formula, plan> scope{p, table_bytes + int(threadIdx.x / warp) * p.tile_bytes};
   const int64_t thread = int64_t{blockIdx.x} * threads + threadIdx.x;
   const int64_t all = int64_t{gridDim.x} * threads;
@@ -260,8 +267,11 @@ __global__ void __launch_bounds__(threads)
     for (int64_t first = thread / warp * tile; first < p.job.n; first += all * p.rows)
       map_tile(scope, first, int(::min(tile, p.job.n - first)));
   } else if constexpr (Formula::kind == key) {
-    for (int64_t i = thread; i < p.job.n; i += all)
+    for (int64_t i = thread; i < p.job.n; i += all) {
       put_field(p.job.key, scope, i);
+      if constexpr (!stays<Formula, plan>)
+        break;
+    }
   } else {
     fold_pieces(scope, thread, all);
   }
@@ -288,8 +298,7 @@ template <class Formula, int plan> cudaError_t launch_with(const tenon_frame &fr
   if (shared_bytes > shared_unasked)
     error =
         cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_anywhere);
-  // A block that has loaded tables stays for as long as there is work.
-  if (error == cudaSuccess && frame.shared_bytes > 0 && blocks > frame.multiprocessors) {
+  if (error == cudaSuccess && stays<Formula, plan> && blocks > frame.multiprocessors) {
     int each = 0;
     error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, entry, threads, shared_bytes);
     blocks = ::min(blocks, int64_t{each} * frame.multiprocessors);
