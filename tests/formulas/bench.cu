@@ -249,7 +249,7 @@ void race_tables(const Places &places, bool on_host) {
 int main(int argc, char **argv) {
   if (!begin_races(argc > 1 ? argv[1] : ""))
     return 77;
-  for (const int64_t n : {10000, 1000000, 10000000}) {
+  for (const int64_t n : {1000, 100000, 10000000}) {
     race_scalar_maps(n);
     race_struct_maps(n);
     race_bins(n, Shape::cells);
