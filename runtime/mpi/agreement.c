@@ -65,15 +65,17 @@ bool tenon_agree(tenon_collective *job, tenon_call *call) {
     return false;
   const tenon_team *team = job->team;
   const int64_t layout = layout_fingerprint(&job->call);
-  int64_t greatest[] = {call->status == TENON_OK ? 0 : team->size - team->rank, layout, -layout};
+  int64_t greatest[] = {call->status == TENON_OK ? 0 : team->size - team->rank, layout, -layout,
+                        job->uses_short_pieces};
   if (!tenon_mpi_ok(job, call,
-                    MPI_Allreduce(MPI_IN_PLACE, greatest, 3, MPI_INT64_T, MPI_MAX, team->comm)))
+                    MPI_Allreduce(MPI_IN_PLACE, greatest, 4, MPI_INT64_T, MPI_MAX, team->comm)))
     return false;
   if (greatest[0] > 0)
     share_failure(job, call, team->size - (int)greatest[0]);
   else if (greatest[1] != -greatest[2])
     tenon_refuse(call, TENON_ERROR_ARGUMENT,
                  "the ranks differ in their key, or in the number of values a record");
+  job->uses_short_pieces = greatest[3] != 0;
   job->has_ended = call->status != TENON_OK;
   return !job->has_ended;
 }

@@ -15,7 +15,8 @@ typedef struct tenon_collective {
   tenon_context *ctx;
   tenon_team *team;
   int comm_slot;
-  bool has_ended; /* every rank knows of a failure, or MPI itself failed */
+  bool uses_short_pieces; /* on this rank, and after an agreement on any */
+  bool has_ended;         /* every rank knows of a failure, or MPI itself failed */
 } tenon_collective;
 
 /* For a row's operation, whose call is the first member. */

@@ -130,7 +130,7 @@ void tenon_exchange(tenon_call *call, tenon_order_finder *find_order) {
   const size_t without_outbox = call->scratch_used;
   if (leaving > 0)
     shipment.outbox = fill_outbox(call, order, stayers, bytes);
-  tenon_open_shipment(job->team, call, &shipment);
+  tenon_open_shipment(job, call, &shipment);
   tenon_settle(call);
 
   const bool ships = !is_planning && tenon_agree(job, call);

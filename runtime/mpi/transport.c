@@ -13,10 +13,12 @@
 #include "core/cache.h"
 #include "mpi/local.h"
 
-/* A piece is large enough to hide the latency of a copy or a message, and small enough that they
- * overlap; this size and window did best over shared memory. The size is the same on every rank,
- * whichever way each carries its pieces. */
-enum { PIECE_BYTES = 1 << 20, WINDOW = 4, WINDOW_BYTES = WINDOW * PIECE_BYTES, TAG = 0 };
+/* Through pinned memory, a piece is large enough to hide the latency of a copy or a message, and
+ * small enough that they overlap; this size and number did best over shared memory. Both ends must
+ * cut a message alike, so if one rank needs short pieces, all use them. */
+enum { SHORT_PIECE = 1 << 20, PINNED_WINDOW = 4, PINNED_BYTES = PINNED_WINDOW * SHORT_PIECE };
+/* Otherwise a piece only has to fit MPI's counts. */
+enum { LONG_PIECE = 1 << 30, WINDOW = 16, TAG = 0 };
 
 /* Open MPI and MPICH have this, in recent versions. */
 __attribute__((weak)) int
@@ -40,6 +42,7 @@ typedef struct lane {
   int64_t record_bytes;
   char *box;
   char *pinned;
+  int piece_bytes;
   int step;
   int64_t taken; /* bytes of this step's message */
   piece pieces[WINDOW];
@@ -48,21 +51,23 @@ typedef struct lane {
 
 static int64_t pinned_bytes(const tenon_team *team, const int64_t *starts, int64_t record_bytes) {
   const int64_t bytes = starts[team->size] * record_bytes;
-  return bytes < WINDOW_BYTES ? bytes : WINDOW_BYTES;
+  return bytes < PINNED_BYTES ? bytes : PINNED_BYTES;
 }
 
-static bool mpi_takes_device_memory(tenon_call *call) {
+static bool chooses_pinned(tenon_call *call) {
   const char *way = getenv("TENON_MPI_TRANSPORT");
   if (!way || !*way || strcasecmp(way, "auto") == 0)
-    return MPIX_Query_cuda_support && MPIX_Query_cuda_support() == 1;
+    return call->on_gpu && !(MPIX_Query_cuda_support && MPIX_Query_cuda_support() == 1);
   if (strcasecmp(way, "direct") != 0 && strcasecmp(way, "pinned") != 0)
     tenon_refuse(call, TENON_ERROR_ENGINE,
                  "TENON_MPI_TRANSPORT is '%.40s', not auto, direct or pinned", way);
-  return strcasecmp(way, "direct") == 0;
+  return strcasecmp(way, "pinned") == 0;
 }
 
-void tenon_open_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment) {
-  const bool is_direct = mpi_takes_device_memory(call) || !call->on_gpu;
+void tenon_open_shipment(tenon_collective *job, tenon_call *call, tenon_shipment *shipment) {
+  const tenon_team *team = job->team;
+  job->uses_short_pieces = chooses_pinned(call);
+  const bool is_direct = !job->uses_short_pieces || !call->on_gpu;
   const int64_t bytes = pinned_bytes(team, team->departures, shipment->record_bytes) +
                         pinned_bytes(team, team->arrivals, shipment->record_bytes);
   call->path = is_direct ? "direct" : "pinned";
@@ -94,11 +99,11 @@ static bool take_piece(lane *l, int slot) {
     if (left == 0)
       continue;
     piece *p = &l->pieces[slot];
-    *p = (piece){IDLE, peer, left < PIECE_BYTES ? (int)left : PIECE_BYTES, l->box + offset,
+    *p = (piece){IDLE, peer, left < l->piece_bytes ? (int)left : l->piece_bytes, l->box + offset,
                  l->box + offset};
-    const bool box_fits = l->starts[size] * l->record_bytes <= WINDOW_BYTES;
+    const bool box_fits = l->starts[size] * l->record_bytes <= PINNED_BYTES;
     if (l->pinned)
-      p->for_mpi = l->pinned + (box_fits ? offset : slot * PIECE_BYTES);
+      p->for_mpi = l->pinned + (box_fits ? offset : slot * SHORT_PIECE);
     l->taken += p->bytes;
     return true;
   }
@@ -150,7 +155,7 @@ static bool any_piece(const lane *out, const lane *in, stage wanted) {
 /* One turn: starts what can start, and lets MPI work while the GPU copies. */
 static int take_turn(tenon_call *call, lane *out, lane *in, MPI_Request *requests) {
   int code = MPI_SUCCESS;
-  for (int slot = 0; slot < WINDOW && code == MPI_SUCCESS; slot++) {
+  for (int slot = 0; slot < (out->pinned ? PINNED_WINDOW : WINDOW) && code == MPI_SUCCESS; slot++) {
     code = advance_receive(call, in, slot);
     if (code == MPI_SUCCESS)
       code = advance_send(call, out, slot);
@@ -173,16 +178,20 @@ void tenon_ship(tenon_collective *job, tenon_call *call, const tenon_shipment *s
   MPI_Request requests[2 * WINDOW];
   for (int i = 0; i < 2 * WINDOW; i++)
     requests[i] = MPI_REQUEST_NULL;
-  lane out = {team,
-              1,
-              team->departures,
-              bytes,
-              shipment->outbox,
-              shipment->pinned,
+  lane out = {.team = team,
+              .direction = 1,
+              .starts = team->departures,
+              .record_bytes = bytes,
+              .box = shipment->outbox,
+              .pinned = shipment->pinned,
+              .piece_bytes = job->uses_short_pieces ? SHORT_PIECE : LONG_PIECE,
               .step = 1,
               .requests = requests};
-  lane in = {
-      team, -1, team->arrivals, bytes, shipment->inbox, .step = 1, .requests = requests + WINDOW};
+  lane in = out;
+  in.direction = -1;
+  in.starts = team->arrivals;
+  in.box = shipment->inbox;
+  in.requests = requests + WINDOW;
   if (out.pinned)
     in.pinned = out.pinned + pinned_bytes(team, team->departures, bytes);
 

@@ -13,8 +13,8 @@ typedef struct tenon_shipment {
   void *stream; /* for the copies to and from that, so that they wait for no other work */
 } tenon_shipment;
 
-/* Chooses the way, and takes what that needs. It may fail on this rank alone. */
-void tenon_open_shipment(const tenon_team *team, tenon_call *call, tenon_shipment *shipment);
+/* Chooses the way, and takes what that needs. The ranks must agree between this and shipping. */
+void tenon_open_shipment(tenon_collective *job, tenon_call *call, tenon_shipment *shipment);
 void tenon_close_shipment(tenon_shipment *shipment);
 
 /* Sends and receives every piece, even if the GPU fails on the way, so that no rank is left. */

@@ -1,4 +1,6 @@
 /* Migration and the global sort against a serial answer. */
+#include <stdlib.h>
+
 #include "../runtime/particles.h"
 #include "ranks.h"
 #include "test_records_mpi.h"
@@ -45,8 +47,12 @@ static void migrates_awkward_records(void) {
 /* More pieces than are in flight at once, and records that straddle them. */
 static void migrates_long_messages(void) {
   const shares s = share_out(ranks > 3 ? LAST_RANK_ONLY : EVEN, 4500);
-  CHECK_MIGRATION(bytes5000, s, NEXT_RANK);
   CHECK_MIGRATION(bytes5000, s, ANYWHERE);
+  /* One rank's choice makes the pieces short on all, even on the CPU. */
+  if (rank == 0)
+    setenv("TENON_MPI_TRANSPORT", "pinned", 1);
+  CHECK_MIGRATION(bytes5000, s, NEXT_RANK);
+  unsetenv("TENON_MPI_TRANSPORT");
 }
 
 static void sorts_every_shape_of_key(void) {
