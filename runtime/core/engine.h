@@ -72,12 +72,6 @@ typedef struct tenon_radix_job {
   uint64_t sink;        /* a greatest key that strays from anywhere may have; 0: there is none */
 } tenon_radix_job;
 
-/* Copies of some runs of records, made in scratch while their keys were read. */
-typedef struct tenon_head_start {
-  const bool *is_copied; /* by run; null: there is no head start */
-  size_t mark;           /* where the copies begin */
-} tenon_head_start;
-
 /* to = from(order), for a permutation. The two tables are the same or do not overlap. */
 typedef struct tenon_reorder_job {
   int64_t n;
@@ -85,7 +79,6 @@ typedef struct tenon_reorder_job {
   tenon_table from;
   tenon_table to;
   const uint32_t *is_identity; /* may be null */
-  tenon_head_start head_start;
 } tenon_reorder_job;
 
 /* A whole sort of few records. */
@@ -119,10 +112,6 @@ typedef struct tenon_reduce_job {
 /* keys[i] = the word of record order[i], or of record i where there is no order. */
 typedef void tenon_extract_step(tenon_call *call, const tenon_word *word, tenon_indices order,
                                 void *keys, int64_t n, bool refuse_outsiders);
-/* The same for the records of a job, which it gives a head start. Returns false, having done
- * nothing, where that would not pay. */
-typedef bool tenon_extract_and_copy_step(tenon_call *call, const tenon_word *word, void *keys,
-                                         tenon_reorder_job *job, bool refuse_outsiders);
 typedef void tenon_radix_step(tenon_call *call, const tenon_radix_job *job);
 typedef void tenon_reorder_step(tenon_call *call, const tenon_reorder_job *job);
 /* What a frugal reorder does with a plane of elements wider than this. */
@@ -165,7 +154,6 @@ typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_s
 
 #define TENON_STEPS(X)                                                                             \
   X(extract)                                                                                       \
-  X(extract_and_copy)                                                                              \
   X(radix)                                                                                         \
   X(reorder)                                                                                       \
   X(transfer)                                                                                      \

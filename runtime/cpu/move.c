@@ -3,10 +3,29 @@
 
 #include "core/engine.h"
 #include "core/views.h"
-#include "cpu/threads.h"
+#include "cpu/loops.h"
 
 /* How far ahead to ask for a record: enough misses in flight to hide memory's latency. */
 enum { LOOKAHEAD = 24, BATCH = 4096, CACHE_LINE = 64 };
+/* Half of a core's L2 cache. */
+enum { SHARE_BYTES = 256 << 10 };
+
+/* Calls a SPECIALISED function with `size` last, as a constant if it is a usual one, so that memcpy
+ * becomes a few moves. */
+#define WITH_USUAL_SIZES(size, function, ...)                                                      \
+  ((size) == 4    ? function(__VA_ARGS__, 4)                                                       \
+   : (size) == 8  ? function(__VA_ARGS__, 8)                                                       \
+   : (size) == 16 ? function(__VA_ARGS__, 16)                                                      \
+   : (size) == 24 ? function(__VA_ARGS__, 24)                                                      \
+   : (size) == 32 ? function(__VA_ARGS__, 32)                                                      \
+   : (size) == 64 ? function(__VA_ARGS__, 64)                                                      \
+                  : function(__VA_ARGS__, size))
+
+SPECIALISED void ask_for(const char *record, int64_t size) {
+  __builtin_prefetch(record);
+  if (size > 8)
+    __builtin_prefetch(record + (size < 2 * CACHE_LINE ? size - 1 : CACHE_LINE));
+}
 
 typedef struct transfer {
   tenon_indices index;
@@ -15,17 +34,11 @@ typedef struct transfer {
   bool scatter;
 } transfer;
 
-/* `size` is a constant at most calls, so memcpy becomes a few moves. */
-static inline __attribute__((always_inline)) void move_batch(transfer t, int64_t begin, int64_t end,
-                                                             int64_t size) {
+SPECIALISED void move_batch(transfer t, int64_t begin, int64_t end, int64_t size) {
   const char *indexed = t.scatter ? t.to : t.from;
   for (int64_t i = begin; i < end; i++) {
-    if (i + LOOKAHEAD < end) {
-      const char *ahead = indexed + tenon_position(t.index, i + LOOKAHEAD) * size;
-      __builtin_prefetch(ahead);
-      if (size > 8)
-        __builtin_prefetch(ahead + (size < 2 * CACHE_LINE ? size - 1 : CACHE_LINE));
-    }
+    if (i + LOOKAHEAD < end)
+      ask_for(indexed + tenon_position(t.index, i + LOOKAHEAD) * size, size);
     const int64_t other = tenon_position(t.index, i);
     memcpy(t.to + (t.scatter ? other : i) * size, t.from + (t.scatter ? i : other) * size,
            (size_t)size);
@@ -36,20 +49,7 @@ static void move_plane(transfer t, int64_t n, int64_t size) {
 #pragma omp parallel for schedule(static) if (n >= TENON_PARALLEL_FROM)
   for (int64_t begin = 0; begin < n; begin += BATCH) {
     const int64_t end = begin + BATCH < n ? begin + BATCH : n;
-    switch (size) {
-#define FIXED_SIZE(bytes)                                                                          \
-  case bytes:                                                                                      \
-    move_batch(t, begin, end, bytes);                                                              \
-    break;
-      FIXED_SIZE(4)
-      FIXED_SIZE(8)
-      FIXED_SIZE(16)
-      FIXED_SIZE(24)
-      FIXED_SIZE(32)
-      FIXED_SIZE(64)
-    default:
-      move_batch(t, begin, end, size);
-    }
+    WITH_USUAL_SIZES(size, move_batch, t, begin, end);
   }
 }
 
@@ -62,25 +62,87 @@ void tenon_cpu_transfer(tenon_call *call, tenon_indices index, const tenon_array
   }
 }
 
-static void copy_in_parallel(const char *from, char *to, int64_t bytes) {
-  const int64_t share = 1 << 20;
-#pragma omp parallel for schedule(static) if (bytes > share)
-  for (int64_t at = 0; at < bytes; at += share)
-    memcpy(to + at, from + at, (size_t)(bytes - at < share ? bytes - at : share));
+/* A gather in place goes in rounds, of a share for each thread. A round is gathered into buffers
+ * that stay in the cache, and then written. Only records that are bound for a later round must be
+ * saved first, and after a small step of a simulation there are few of those. */
+typedef struct sweep {
+  tenon_indices order;
+  char *records;
+  char *scratch; /* a share's saved records start at its place; the first round's places are buffers
+                  */
+  int64_t n, share, round;
+} sweep;
+
+static int64_t share_end(const sweep *s, int64_t begin) {
+  return begin + s->share < s->n ? begin + s->share : s->n;
 }
 
-/* The staged path: copy a plane to scratch, and gather it straight back. */
+SPECIALISED void save_share(sweep s, int64_t begin, int64_t size) {
+  const int64_t intact = begin - begin % s.round;
+  const int64_t end = share_end(&s, begin);
+  char *to = s.scratch + begin * size;
+  uint32_t sources[BATCH];
+  for (int64_t i = begin; i < end;) {
+    /* Listed without a branch, which for scattered records would be mispredicted. */
+    int64_t count = 0;
+    for (; i < end && count < BATCH; i++) {
+      sources[count] = tenon_position(s.order, i);
+      count += sources[count] < intact;
+    }
+    move_batch((transfer){{sources, 4, 0}, s.records, to, false}, 0, count, size);
+    to += count * size;
+  }
+}
+
+SPECIALISED void gather_share(sweep s, int64_t begin, int64_t size) {
+  const int64_t intact = begin - begin % s.round;
+  const int64_t end = share_end(&s, begin);
+  const char *saved = s.scratch + begin * size;
+  char *to = s.scratch + (begin - intact) * size;
+  for (int64_t i = begin; i < end; i++, to += size) {
+    const int64_t ahead = tenon_position(s.order, i + LOOKAHEAD < end ? i + LOOKAHEAD : i);
+    ask_for(s.records + (ahead < intact ? begin : ahead) * size, size);
+    const int64_t source = tenon_position(s.order, i);
+    const bool was_saved = source < intact;
+    const char *const choices[] = {s.records + source * size, saved};
+    memcpy(to, choices[was_saved], (size_t)size);
+    saved += was_saved * size;
+  }
+}
+
+static void sweep_plane(sweep s, int threads, int64_t size) {
+#pragma omp parallel num_threads(threads) if (threads > 1)
+  {
+#pragma omp for schedule(static, 1)
+    for (int64_t begin = s.round; begin < s.n; begin += s.share)
+      WITH_USUAL_SIZES(size, save_share, s, begin);
+    /* Both loops give a thread the same share, so a round needs one barrier. */
+    for (int64_t start = 0; start < s.n; start += s.round) {
+#pragma omp for schedule(static, 1)
+      for (int64_t at = 0; at < s.round; at += s.share)
+        if (start + at < s.n)
+          WITH_USUAL_SIZES(size, gather_share, s, start + at);
+#pragma omp for schedule(static, 1) nowait
+      for (int64_t at = 0; at < s.round; at += s.share)
+        if (start + at < s.n)
+          memcpy(s.records + (start + at) * size, s.scratch + at * size,
+                 (size_t)((share_end(&s, start + at) - start - at) * size));
+    }
+  }
+}
+
 static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, const tenon_array *a) {
   const size_t mark = call->scratch_used;
-  char *staged = tenon_scratch(call, (size_t)(a->n * a->size));
+  sweep s = {job->order, a->data, tenon_scratch(call, (size_t)(a->n * a->size)), a->n};
   call->scratch_used = mark;
   if (!tenon_cpu_may_run(call) || (job->is_identity && *job->is_identity))
     return;
-  for (int64_t plane = 0; plane < a->planes; plane++) {
-    char *records = (char *)a->data + plane * a->plane_stride;
-    copy_in_parallel(records, staged, a->n * a->size);
-    move_plane((transfer){job->order, staged, records, false}, a->n, a->size);
-  }
+  const int threads = tenon_cpu_threads(a->n);
+  const int64_t even_share = (a->n + threads - 1) / threads;
+  s.share = even_share * a->size <= SHARE_BYTES ? even_share : SHARE_BYTES / a->size + 1;
+  s.round = s.share * threads;
+  for (int64_t plane = 0; plane < a->planes; plane++, s.records += a->plane_stride)
+    sweep_plane(s, threads, a->size);
 }
 
 void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
@@ -98,11 +160,4 @@ void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
     else
       reorder_in_place(call, job, from);
   }
-}
-
-/* The CPU stages only the records that need it, so copying ahead would gain nothing. */
-bool tenon_cpu_extract_and_copy(tenon_call *call, const tenon_word *word, void *keys,
-                                tenon_reorder_job *job, bool refuse_outsiders) {
-  (void)call, (void)word, (void)keys, (void)job, (void)refuse_outsiders;
-  return false;
 }

@@ -1,10 +1,9 @@
 /* The CPU's stable sort of key words with positions: LSD radix, a contiguous share a thread. */
-#include <omp.h>
 #include <string.h>
 
 #include "core/digits.h"
 #include "core/engine.h"
-#include "cpu/threads.h"
+#include "cpu/loops.h"
 
 /* 2^11 output streams of keys and of positions still fit a core's L2 cache. */
 enum { WIDEST_DIGIT = 11, DIGITS = 1 << WIDEST_DIGIT };
@@ -21,9 +20,6 @@ typedef struct pass {
   uint32_t digits;
   uint32_t origin;
 } pass;
-
-/* `size` is a constant at every call, so each use compiles to one kind of load. */
-#define SPECIALISED static inline __attribute__((always_inline))
 
 SPECIALISED uint64_t key_at(const void *keys, int64_t i, int size) {
   return size == 4 ? ((const uint32_t *)keys)[i] : ((const uint64_t *)keys)[i];
@@ -111,8 +107,7 @@ static pairs take_pairs(tenon_call *call, const tenon_radix_job *job) {
 
 void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
   const size_t mark = call->scratch_used;
-  const int64_t worthwhile = job->n / TENON_PARALLEL_FROM + 1;
-  const int shares = worthwhile < omp_get_max_threads() ? (int)worthwhile : omp_get_max_threads();
+  const int shares = tenon_cpu_threads(job->n);
   /* Clearing more counters than there are keys would cost more than another pass. */
   const int log_n = 64 - __builtin_clzll((uint64_t)job->n | 8);
   const int widest = log_n < WIDEST_DIGIT ? log_n : WIDEST_DIGIT;

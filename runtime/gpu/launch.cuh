@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cooperative_groups.h>
+#include <cub/warp/warp_scan.cuh>
 #include <cuda_pipeline.h>
 
 #include "algorithms/scalars.hpp"
@@ -146,6 +147,32 @@ template <class T, class Combine> __device__ T fold_block(T value, Combine combi
     by_warp[warp_id()] = value;
   __syncthreads();
   return fold_team(by_warp[lane_id() & (warps - 1)], warps, combine);
+}
+
+__device__ inline uint32_t sum_lanes_below(uint32_t value, uint32_t &total) {
+  cub::WarpScan<uint32_t>::TempStorage unused;
+  cub::WarpScan<uint32_t>(unused).ExclusiveSum(value, value, total);
+  return value;
+}
+
+// A barrier must come between two of these. CUB's block scan costs each thread a step a warp.
+__device__ inline uint32_t sum_threads_below(uint32_t value, uint32_t &total) {
+  __shared__ uint32_t by_warp[warp_size];
+  const uint32_t in_warp = sum_lanes_below(value, total);
+  if (lane_id() == 0)
+    by_warp[warp_id()] = total;
+  __syncthreads();
+  const uint32_t of_warp = lane_id() < blockDim.x / warp_size ? by_warp[lane_id()] : 0;
+  return in_warp + from_lane(sum_lanes_below(of_warp, total), warp_id());
+}
+
+// Asks for memory that the block will soon read. So many `threads` call it, numbered by `thread`.
+__device__ inline void prefetch(const void *data, uint32_t bytes, uint32_t thread,
+                                uint32_t threads) {
+  constexpr uint32_t line = 128;
+#pragma unroll 1
+  for (uint32_t at = thread * line; at < bytes; at += threads * line)
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(static_cast<const char *>(data) + at));
 }
 
 __device__ inline uint32_t lanes_below(unsigned lanes) {

@@ -2,7 +2,6 @@ runtime_sources += files(
   'bundle.cu',
   'device.c',
   'digit_sort.cu',
-  'head_start.cu',
   'move.cu',
   'near_sort.cu',
   'radix.cu',

@@ -20,7 +20,7 @@ template <class Word> struct Transfer {
 template <class Word, class Route>
 __device__ void move_records(const Transfer<Word> &t, uint32_t count, Route route) {
   constexpr int unroll = tuning::transfer_words_per_thread;
-  for (WordCursor at(t.words, transfer_threads); at.record < count;) {
+  for (WordCursor at(t.words, blockDim.x); at.record < count;) {
     Word words[unroll];
     Word *targets[unroll];
     const Word *sources[unroll];
@@ -79,161 +79,198 @@ void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from
          {divide_up(n, per_block), transfer_threads}, t, scatter);
 }
 
-constexpr int rescue_unroll = 4;
+// A gather in place sweeps through the array in tiles, which form groups. A tile is written once
+// its own group, the next and all before them have been read. So only a record that is bound for
+// two groups on must be saved first, and after a small step of a simulation there are few of those.
+template <class Word> struct Sweep {
+  Transfer<Word> rescue; // from the records to their new positions in scratch
+  uint32_t *counters; // of tiles handed out, then of those read in each group; null for one round
+  uint32_t tiles;     // of rescue.per_block records
+  uint32_t group;     // tiles
 
-// Saves only the records that a wave overwrites before the round that needs them. They go to their
-// new positions in scratch, or after a head start to their old ones, where some already are.
-template <class Word>
-__global__ void __launch_bounds__(transfer_threads)
-    rescue_kernel(Transfer<Word> t, uint32_t round, const bool *is_copied) {
-  __shared__ uint2 ways[transfer_threads * rescue_unroll];
-  __shared__ uint32_t count;
-  if (t.gate.closed())
-    return;
-  const uint32_t first = round + blockIdx.x * t.per_block;
-  const uint32_t end = min(t.n, first + t.per_block);
-  uint32_t sources[rescue_unroll];
-#pragma unroll
-  for (int u = 0; u < rescue_unroll; u++)
-    sources[u] = tenon_position(t.index, min(first + u * transfer_threads + threadIdx.x, end - 1));
-  if (threadIdx.x == 0)
-    count = 0;
-  __syncthreads();
-#pragma unroll
-  for (int u = 0; u < rescue_unroll; u++) {
-    const uint32_t target = first + u * transfer_threads + threadIdx.x;
-    if (target < end && sources[u] < target - target % round &&
-        !(is_copied && is_copied[sources[u] / tuning::head_start_run]))
-      ways[atomicAdd(&count, 1)] = {sources[u], is_copied ? sources[u] : target};
-  }
-  __syncthreads();
-  move_records(t, count, [&](uint32_t i) { return ways[i]; });
-}
-
-template <class Word> struct Wave {
-  Gate gate;
-  tenon_indices order;
-  Word *records;
-  const Word *rescued;
-  uint32_t *arrivals;
-  uint32_t n;
-  uint32_t words;     // in a record
-  uint32_t per_block; // records, in one round
-  bool rescued_by_source;
+  __host__ __device__ uint32_t groups() const { return (tiles + group - 1) / group; }
 };
 
-constexpr int wave_threads = tuning::wave_threads;
-// Each word in flight takes a register for its source, so narrow words fill less of the buffers.
-template <class Word>
-constexpr int wave_words = tuning::wave_bytes_per_thread / std::max<int>(sizeof(Word), 4);
-
-// Gathers in place, in rounds as large as all the GPU's shared memory. A round is read whole before
-// any of it is written, and the next is read meanwhile. So only records from rounds already written
-// must come from scratch, and after a small step of a simulation there are few of those.
-template <class Word> __global__ void __launch_bounds__(wave_threads) wave_kernel(Wave<Word> wave) {
-  constexpr int slots = wave_words<Word>;
-  __shared__ Word buffers[2][slots][wave_threads];
-  if (wave.gate.closed())
-    return;
-  const uint32_t round = wave.per_block * gridDim.x;
-  const uint32_t own = wave.per_block * blockIdx.x;
-  const WordCursor origin(wave.words, wave_threads);
-  const auto count_in = [&](uint32_t start) {
-    return start + own < wave.n ? min(wave.n - start - own, wave.per_block) : 0;
-  };
-  // A round's sources are read a round before its records, so that no load waits for another.
-  uint32_t sources[slots];
-  const auto read_sources = [&](uint32_t start) {
-    const uint32_t count = count_in(start);
-    WordCursor at = origin;
-#pragma unroll
-    for (int slot = 0; slot < slots; slot++, at.advance())
-      if (at.record < count)
-        sources[slot] = tenon_position(wave.order, start + own + at.record);
-  };
-  // Fills a buffer with a round, after calling `vacate` on each of the thread's slots.
-  const auto read_round = [&](uint32_t start, int buffer, auto vacate) {
-    const uint32_t count = count_in(start);
-    WordCursor at = origin;
-#pragma unroll
-    for (int slot = 0; slot < slots; slot++, at.advance()) {
-      vacate(slot);
-      if (at.record >= count)
-        continue;
-      const uint32_t source = sources[slot];
-      const bool by_target = source < start && !wave.rescued_by_source;
-      fetch(&buffers[buffer][slot][threadIdx.x],
-            (source < start ? wave.rescued : wave.records) +
-                size_t{by_target ? start + own + at.record : source} * wave.words + at.word);
-    }
-    __pipeline_commit();
-  };
-
-#pragma unroll 1
-  for (int buffer = 0; buffer < 2; buffer++) {
-    read_sources(buffer * round);
-    read_round(buffer * round, buffer, [](int) {});
+// Which way a sweep goes: against most records, which new ones push up and leavers let slip down.
+// The whole warp makes one, and every warp comes to the same answer.
+template <class Word> class Course {
+public:
+  __device__ explicit Course(const Sweep<Word> &of) : sweep(of) {
+    if (!sweep.counters)
+      return;
+    const uint32_t target = sweep.rescue.n / warp_size * lane_id();
+    const int64_t rise = int64_t{target} - tenon_position(sweep.rescue.index, target);
+    const int64_t far = sweep.group * sweep.rescue.per_block;
+    descends = __popc(__ballot_sync(whole_warp, rise > far)) >
+               __popc(__ballot_sync(whole_warp, -rise > far)) + warp_size / 4;
   }
-  if (blockIdx.x == 0 && threadIdx.x == 0 && round < wave.n)
-    *wave.arrivals = 0;
-  for (uint32_t index = 0, start = 0; start < wave.n; index++, start += round) {
-    read_sources(start + 2 * round);
-    __pipeline_wait_prior(1);
-    if (index == 0) {
-      sync_blocks();
-    } else {
-      // No fence, which would wait for the next round's reads too: an arrival only says that this
-      // block's reads have landed, and they have.
-      __syncthreads();
-      if (threadIdx.x == 0) {
-        atomicAdd(wave.arrivals, 1);
-        while (*static_cast<volatile uint32_t *>(wave.arrivals) < index * gridDim.x)
-          __nanosleep(100);
+
+  // The tile of a turn, and the turn of a tile.
+  __device__ uint32_t mirror(uint32_t i) const { return descends ? sweep.tiles - 1 - i : i; }
+
+  // Whether a record may be overwritten before the tile of a turn can read it.
+  struct Loss {
+    uint32_t first, count;
+    __device__ bool includes(uint32_t source) const { return source - first < count; }
+  };
+  __device__ Loss loss_at(uint32_t turn) const {
+    const uint32_t count = (max(turn / sweep.group, 1U) - 1) * sweep.group * sweep.rescue.per_block;
+    return {descends ? sweep.tiles * sweep.rescue.per_block - count : 0, count};
+  }
+
+private:
+  const Sweep<Word> &sweep;
+  bool descends = false;
+};
+
+constexpr int rescue_threads = tuning::rescue_threads;
+
+// A block saves the records of one tile.
+template <class Word>
+__global__ void __launch_bounds__(rescue_threads)
+    rescue_kernel(const __grid_constant__ Sweep<Word> sweep) {
+  constexpr int unroll = tuning::stream_unroll;
+  constexpr uint32_t most =
+      tuning::sweep_threads * tuning::sweep_bytes_per_thread / tuning::narrow_column_below;
+  __shared__ uint32_t lost_sources[most];
+  __shared__ uint16_t lost_targets[most];
+  __shared__ uint32_t lost;
+  const Transfer<Word> &t = sweep.rescue;
+  if (t.gate.closed())
+    return;
+  if (threadIdx.x == 0) {
+    lost = 0;
+    if (blockIdx.x <= sweep.groups())
+      sweep.counters[blockIdx.x] = 0;
+  }
+  __syncthreads();
+  const uint32_t first = blockIdx.x * t.per_block;
+  const uint32_t count = min(t.n - first, t.per_block);
+  const Course<Word> course(sweep);
+  const auto loss = course.loss_at(course.mirror(blockIdx.x));
+  for (uint32_t i = threadIdx.x; i < count; i += unroll * rescue_threads) {
+    uint32_t sources[unroll];
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      sources[u] = tenon_position(t.index, first + min(i + u * rescue_threads, count - 1));
+#pragma unroll
+    for (int u = 0; u < unroll; u++)
+      if (i + u * rescue_threads < count && loss.includes(sources[u])) {
+        const uint32_t slot = atomicAdd(&lost, 1);
+        lost_sources[slot] = sources[u];
+        lost_targets[slot] = uint16_t(i + u * rescue_threads);
       }
-      __syncthreads();
+  }
+  __syncthreads();
+  move_records(t, lost, [&](uint32_t i) {
+    return uint2{lost_sources[i], first + lost_targets[i]};
+  });
+}
+
+constexpr int sweep_threads = tuning::sweep_threads;
+template <class Word> constexpr int sweep_words = tuning::sweep_bytes_per_thread / sizeof(Word);
+
+template <class Word>
+__device__ void read_tile(const Transfer<Word> &t, uint32_t first, uint32_t count,
+                          typename Course<Word>::Loss loss, Word *buffer) {
+  constexpr int batch = tuning::sweep_bytes_per_thread / sizeof(Word16);
+  for (WordCursor at(t.words, sweep_threads); at.record < count;) {
+    uint32_t sources[batch];
+    WordCursor ahead = at;
+#pragma unroll
+    for (int u = 0; u < batch; u++, ahead.advance())
+      sources[u] = tenon_position(t.index, first + min(ahead.record, count - 1));
+#pragma unroll
+    for (int u = 0; u < batch; u++, at.advance(), buffer += sweep_threads) {
+      const bool saved = loss.includes(sources[u]);
+      const uint32_t record = saved ? first + at.record : sources[u];
+      if (at.record < count)
+        fetch(buffer, (saved ? t.to : t.from) + size_t{record} * t.words + at.word);
     }
-    Word *target = wave.records + size_t{start + own} * wave.words;
-    const uint32_t words = count_in(start) * wave.words;
-    read_round(start + 2 * round, index % 2, [&](int slot) {
-      if (slot * wave_threads + threadIdx.x < words)
-        target[slot * wave_threads + threadIdx.x] = buffers[index % 2][slot][threadIdx.x];
-    });
+  }
+  await_fetches();
+}
+
+// A warp says that its block has read a tile, and waits until it may write it. No fence is needed:
+// the count only says that reads have landed, and they have. Returns the groups known to be read.
+template <class Word>
+__device__ uint32_t await_readers(const Sweep<Word> &sweep, uint32_t turn, uint32_t known) {
+  uint32_t *reads = sweep.counters + 1;
+  const uint32_t needed = min(turn / sweep.group + 2, sweep.groups());
+  if (lane_id() == 0)
+    atomicAdd(&reads[turn / sweep.group], 1);
+  for (uint32_t g = known + lane_id(); g < needed; g += warp_size)
+    while (static_cast<volatile uint32_t *>(reads)[g] <
+           min(sweep.tiles - g * sweep.group, sweep.group))
+      __nanosleep(200);
+  __syncwarp();
+  return needed;
+}
+
+template <class Word>
+__global__ void __launch_bounds__(sweep_threads, tuning::sweep_blocks)
+    sweep_kernel(const __grid_constant__ Sweep<Word> sweep) {
+  __shared__ Word buffer[sweep_words<Word> * sweep_threads];
+  __shared__ uint32_t next;
+  const Transfer<Word> &t = sweep.rescue;
+  if (t.gate.closed())
+    return;
+  const Course<Word> course(sweep);
+  for (uint32_t turn = blockIdx.x, known = 0; turn < sweep.tiles; turn = next) {
+    const uint32_t first = course.mirror(turn) * t.per_block;
+    const uint32_t count = min(t.n - first, t.per_block);
+    read_tile(t, first, count, course.loss_at(turn), buffer + threadIdx.x);
+    if (sweep.counters) {
+      __syncthreads();
+      if (warp_id() == 0)
+        known = await_readers(sweep, turn, known);
+      // Not before the wait: a block that held a tile unread while it waited could block itself.
+      if (threadIdx.x == 0)
+        next = gridDim.x + atomicAdd(sweep.counters, 1);
+      __syncthreads();
+    } else {
+      sync_blocks();
+    }
+    Word *target = const_cast<Word *>(t.from) + size_t{first} * t.words;
+#pragma unroll 4
+    for (uint32_t w = threadIdx.x; w < count * t.words; w += sweep_threads)
+      target[w] = buffer[w];
+    if (!sweep.counters)
+      return;
   }
 }
 
-// Returns false, having done nothing, for records that a wave does not suit.
+// Returns false, having done nothing, for records that a sweep does not suit.
 template <class Word>
 bool gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *records, int64_t size) {
-  const size_t mark = call->scratch_used;
   const int64_t words = size / int64_t{sizeof(Word)};
-  const int64_t capacity = std::max<int64_t>(wave_threads * wave_words<Word> / words, 1);
-  const Gate open = gate(call, job.is_identity);
+  const int64_t capacity = std::max<int64_t>(sweep_threads * sweep_words<Word> / words, 1);
   // A small array is spread out, at a word or more a thread, if that takes no second block a
   // multiprocessor.
   const int64_t spread =
-      std::min<int64_t>(divide_up(job.n * words, wave_threads), call->multiprocessors);
-  const int blocks = resident_blocks(call, wave_kernel<Word>,
-                                     std::max(divide_up(job.n, capacity), spread), wave_threads);
-  const int64_t rounds = divide_up(job.n, capacity * blocks);
-  const int64_t per_block = divide_up(job.n, rounds * blocks);
-  const int64_t round = per_block * blocks;
-  if (size > tuning::wave_widest_record || (rounds > 1 && size < tuning::narrow_column_below))
+      std::min({divide_up(job.n * words, sweep_threads), job.n, int64_t{call->multiprocessors}});
+  const int blocks = resident_blocks(call, sweep_kernel<Word>,
+                                     std::max(divide_up(job.n, capacity), spread), sweep_threads);
+  const bool one_round = job.n <= capacity * blocks;
+  if (size > tuning::sweep_widest_record ||
+      (!one_round && (size < tuning::narrow_column_below || blocks < 4)))
     return false;
-  const bool *is_copied = job.head_start.is_copied;
-  call->scratch_used = is_copied ? job.head_start.mark : mark;
-  auto *rescued = scratch<Word>(call, rounds > 1 ? job.n * words : 0);
-  auto *arrivals = scratch<uint32_t>(call, rounds > 1 ? 1 : 0);
+  const int64_t tile = one_round ? divide_up(job.n, blocks) : capacity;
+  const int64_t tiles = divide_up(job.n, tile);
+  const size_t mark = call->scratch_used;
+  Sweep<Word> sweep{{gate(call, job.is_identity), job.order, reinterpret_cast<Word *>(records),
+                     scratch<Word>(call, one_round ? 0 : job.n * words), uint32_t(job.n),
+                     uint32_t(words), uint32_t(tile)},
+                    nullptr,
+                    uint32_t(tiles),
+                    uint32_t(one_round ? tiles : std::max(blocks / tuning::sweep_groups, 2))};
+  if (!one_round) {
+    sweep.counters = scratch<uint32_t>(call, sweep.groups() + 1);
+    launch(call, rescue_kernel<Word>, {tiles, rescue_threads}, sweep);
+  }
   call->scratch_used = mark;
-  const int64_t checked = std::clamp<int64_t>(tuning::rescue_bytes_per_block / size, 1,
-                                              transfer_threads * rescue_unroll);
-  if (round < job.n)
-    launch(call, rescue_kernel<Word>, {divide_up(job.n - round, checked), transfer_threads},
-           Transfer<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued,
-                          uint32_t(job.n), uint32_t(words), uint32_t(checked)},
-           uint32_t(round), is_copied);
-  launch(call, wave_kernel<Word>, {blocks, wave_threads, 0, true},
-         Wave<Word>{open, job.order, reinterpret_cast<Word *>(records), rescued, arrivals,
-                    uint32_t(job.n), uint32_t(words), uint32_t(per_block), is_copied != nullptr});
+  launch(call, sweep_kernel<Word>, {std::min<int64_t>(blocks, tiles), sweep_threads, 0, true},
+         sweep);
   return true;
 }
 

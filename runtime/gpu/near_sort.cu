@@ -3,75 +3,11 @@
 // The array is cut into tiles. The median of the keys around each cut bounds the keys that belong
 // on either side. The few keys that are in the wrong tile are posted to the right one's inbox, and
 // then each tile is sorted by itself, on the few bits in which its keys differ.
-#include <cub/block/block_scan.cuh>
-#include <cub/warp/warp_scan.cuh>
-
 #include "core/digits.h"
-#include "gpu/radix.cuh"
+#include "gpu/near_tile.cuh"
 
 namespace tenon {
 namespace {
-
-constexpr int threads = tuning::near_threads;
-constexpr int warps = threads / warp_size;
-constexpr uint32_t tile_size = tuning::near_tile;
-constexpr uint32_t inbox_size = tuning::near_inbox;
-constexpr int most_items = (tile_size + inbox_size) / threads;
-// A thread looks after one digit.
-constexpr int digit_bits = 9;
-static_assert(threads == 1 << digit_bits);
-
-// What a tile gains and loses. Arrivals from before it fill its inbox from the front, and the rest
-// from the back. Keys that equal the job's sink go to the end of the array, past every inbox.
-struct alignas(16) Traffic {
-  uint32_t arrivals[2], departures, sunk;
-};
-
-template <class Key> struct NearSort {
-  PairJob<Key> job;
-  uint32_t tiles;
-  uint32_t least_ordered; // tiles, below which the short cut is given up
-  uint32_t most_departures;
-  Key *medians; // at the start of each tile
-  Traffic *traffic;
-  Pair<Key> *inboxes;
-  Key *saved_keys; // null unless the output overwrites them
-  uint32_t *unsorted, *done;
-  tenon_report *report; // may be null
-
-  __device__ uint32_t size() const { return uint32_t(job.n); }
-  __device__ uint32_t size_of(uint32_t tile) const {
-    return min(size() - tile * tile_size, tile_size);
-  }
-  __device__ bool sinks(Key key) const { return job.sink != 0 && key == Key(job.sink); }
-};
-
-// The keys that stay in a tile. Tiles past the ordered ones, such as new particles, keep none.
-template <class Key> struct Bounds {
-  Key lowest, highest;
-  Bounds() = default;
-  __device__ Bounds(const NearSort<Key> &s, uint32_t tile, uint32_t ordered)
-      : lowest(tile >= ordered ? ~Key{}
-               : tile > 0      ? s.medians[tile]
-                               : 0),
-        highest(tile >= ordered      ? 0
-                : tile + 1 < ordered ? s.medians[tile + 1]
-                                     : ~Key{}) {}
-  __device__ bool hold(Key key) const { return lowest <= key && key <= highest; }
-};
-
-template <class Key> struct Shared {
-  union {
-    uint16_t counts[warps][threads];
-    struct {
-      Key keys[most_items * threads];
-      uint32_t positions[most_items * threads];
-    };
-  };
-  uint16_t arrival_ranks[inbox_size];
-  uint32_t arrival_count;
-  typename cub::BlockScan<uint32_t, threads, cub::BLOCK_SCAN_WARP_SCANS>::TempStorage scan;
-};
 
 __device__ uint32_t grid_warp() { return blockIdx.x * warps + warp_id(); }
 
@@ -102,14 +38,44 @@ template <class Key> __device__ uint32_t count_ordered(const NearSort<Key> &s) {
   return fold_block(ordered, [](uint32_t a, uint32_t b) { return min(a, b); });
 }
 
+// The medians of the ordered tiles, as many as fit of them in shared memory.
+template <class Key> class Medians {
+public:
+  __device__ Medians(const Key *of_all, uint32_t tiles, Key *memory)
+      : all(of_all), spaced(memory), last(tiles - 1) {
+    spacing_bits = 32 - __clz(int(last / tile_size));
+    for (uint32_t i = threadIdx.x; i <= last >> spacing_bits; i += threads)
+      memory[i] = all[i << spacing_bits];
+    __syncthreads();
+  }
+
+  // The last tile that begins with a key of at most `bound`, or else the first.
+  __device__ uint32_t find(Key bound) const {
+    const auto search = [=](const Key *medians, uint32_t from, uint32_t to, uint32_t step) {
+#pragma unroll 2
+      for (; step > 0; step /= 2) {
+        const uint32_t next = min(from + step, to);
+        from = medians[next] <= bound ? next : from;
+      }
+      return from;
+    };
+    const uint32_t near = search(spaced, 0, last >> spacing_bits, tile_size / 2) << spacing_bits;
+    return search(all, near, last, (1U << spacing_bits) / 2);
+  }
+
+private:
+  const Key *all, *spaced;
+  uint32_t last, spacing_bits;
+};
+
 // The whole warp calls this. Lanes that have no pair to post pass `posts` false.
 template <class Key>
-__device__ void post(const NearSort<Key> &s, uint32_t ordered, Pair<Key> pair, bool posts) {
-  const uint32_t tile = partition_point(posts ? ordered - 1 : 0, [&](uint32_t t) {
-    return !(pair < Pair<Key>{(t + 1) * tile_size, s.medians[t + 1]});
-  });
-  const bool from_behind = pair.position >= tile * tile_size;
-  const unsigned peers = __match_any_sync(whole_warp, posts ? 2 * tile + from_behind : ~0U);
+__device__ void post(const NearSort<Key> &s, const Medians<Key> &medians, Bounds<Key> home,
+                     Pair<Key> pair, bool posts) {
+  // Among tiles that begin with its own key, a pair goes to the nearest end.
+  const bool from_behind = pair.key < home.lowest || home.highest < home.lowest;
+  const uint32_t tile = medians.find(pair.key - !from_behind);
+  const unsigned peers = __match_any_sync(whole_warp, posts ? 2 * tile + from_behind : nowhere);
   uint32_t slot = 0;
   if (posts && lanes_below(peers) == 0)
     slot = atomicAdd(&s.traffic[tile].arrivals[from_behind], __popc(peers));
@@ -120,19 +86,19 @@ __device__ void post(const NearSort<Key> &s, uint32_t ordered, Pair<Key> pair, b
 
 // Each warp takes runs of keys by itself. It queues their leavers, so that all its lanes post.
 template <class Key>
-__device__ void post_leavers(const NearSort<Key> &s, uint32_t ordered, uint16_t *queue) {
-  constexpr int rows = threads / warp_size;
-  constexpr uint32_t run = rows * warp_size;
-  static_assert(tile_size % run == 0);
-  __shared__ typename cub::WarpScan<uint32_t>::TempStorage scans[warps];
+__device__ void post_leavers(const NearSort<Key> &s, uint32_t ordered, Shared<Key> &shared) {
+  const Medians<Key> medians(s.medians, ordered, shared.posting.medians);
+  uint16_t *queue = shared.posting.queues[warp_id()];
+  const uint32_t step = gridDim.x * warps * run;
   bool unsorted = false;
-  for (uint32_t first = grid_warp() * run; first < s.size(); first += gridDim.x * warps * run) {
+  for (uint32_t first = grid_warp() * run; first < s.size(); first += step) {
     const uint32_t tile = first / tile_size;
     const uint32_t own = first + lane_id();
     Key keys[rows];
-#pragma unroll
-    for (int u = 0; u < rows; u++)
-      keys[u] = s.job.key(min(own + u * warp_size, s.size() - 1));
+    const uint32_t present = load_run(s, static_cast<const Key *>(s.job.keys), own, keys);
+    if (first + step + run <= s.size())
+      prefetch(static_cast<const Key *>(s.job.keys) + first + step, run * sizeof(Key), lane_id(),
+               warp_size);
     const Bounds<Key> bounds(s, tile, ordered);
     uint32_t leaving = 0, sinking = 0;
 #pragma unroll
@@ -143,14 +109,10 @@ __device__ void post_leavers(const NearSort<Key> &s, uint32_t ordered, uint16_t 
       for (int u = 0; u < rows; u++)
         sinking |= uint32_t{s.sinks(keys[u])} << u;
     }
-    const uint32_t present =
-        (1U << min(uint32_t{rows}, (s.size() - min(own, s.size()) + warp_size - 1) / warp_size)) -
-        1;
     sinking &= present;
     leaving &= present & ~sinking;
-    uint32_t at, both;
-    cub::WarpScan<uint32_t>(scans[warp_id()])
-        .ExclusiveSum(__popc(leaving) | __popc(sinking) << 16U, at, both);
+    uint32_t both;
+    uint32_t at = sum_lanes_below(__popc(leaving) | __popc(sinking) << 16U, both);
     const uint32_t leavers = both & 0xffffU;
     if (lane_id() == 0 && both != 0)
       atomicAdd(reinterpret_cast<unsigned long long *>(&s.traffic[tile].departures),
@@ -160,13 +122,13 @@ __device__ void post_leavers(const NearSort<Key> &s, uint32_t ordered, uint16_t 
     __syncwarp();
     for (uint32_t done = 0; done < leavers; done += warp_size) {
       const uint32_t position = first + queue[min(done + lane_id(), leavers - 1)];
-      post(s, ordered, {position, s.job.key(position)}, done + lane_id() < leavers);
+      post(s, medians, bounds, {position, s.job.key(position)}, done + lane_id() < leavers);
     }
     __syncwarp();
     if (!unsorted) {
 #pragma unroll
       for (int u = 0; u < rows; u++)
-        unsorted |= s.job.key(predecessor(min(own + u * warp_size, s.size() - 1))) > keys[u];
+        unsorted |= present >> u & 1U && s.job.key(predecessor(own + u * warp_size)) > keys[u];
       unsorted = __any_sync(whole_warp, unsorted);
     }
   }
@@ -196,212 +158,6 @@ template <class Key> __device__ Totals add_up(const NearSort<Key> &s, uint32_t f
   return fold_block(totals, add);
 }
 
-// One tile's pairs while a block sorts them. Each warp holds consecutive rows of 32.
-template <class Key> class TileSort {
-public:
-  __device__ TileSort(const NearSort<Key> &sort, Shared<Key> &memory, uint32_t tile)
-      : s(sort), shared(memory), first(tile * tile_size), own(sort.size_of(tile)),
-        traffic(sort.traffic[tile]) {}
-
-  __device__ uint32_t count() const {
-    return own + traffic.arrivals[0] + traffic.arrivals[1] - traffic.departures;
-  }
-  __device__ uint32_t sunk() const { return traffic.sunk; }
-
-  __device__ void run(Bounds<Key> bounds, uint32_t start, uint32_t sink_start) {
-    load(bounds);
-    const Key span = narrow(bounds);
-    // Arrivals with equal keys may be out of order. Where too many are, sort by position first.
-#pragma unroll 1
-    for (int round = 0; round < 3; round++) {
-      const bool by_position = round == 1;
-      const int bits = 64 - __clzll((by_position ? s.size() : span) | 1U);
-      const int passes = (bits + digit_bits - 1) / digit_bits;
-      const int width = (bits + passes - 1) / passes;
-#pragma unroll 1
-      for (int shift = 0; shift < bits; shift += width) {
-        if (round > 0 || shift > 0)
-          reload();
-        sort_by_digit(by_position, shift, (1U << width) - 1);
-      }
-      if (!by_position && emit(start, sink_start, round == 0))
-        break;
-    }
-  }
-
-private:
-  __device__ uint32_t slot(int item) const {
-    return (warp_id() * items + item) * warp_size + lane_id();
-  }
-
-  // In the order of their positions, but for the arrivals on each side among themselves.
-  __device__ void load(Bounds<Key> bounds) {
-    const uint32_t slots = count() + traffic.departures;
-    const Pair<Key> *inbox = s.inboxes + size_t{first / tile_size} * inbox_size;
-    const Key *from = s.saved_keys ? s.saved_keys : static_cast<const Key *>(s.job.keys);
-    items = int((slots + threads - 1) / threads);
-#pragma unroll
-    for (int u = 0; u < most_items; u++) {
-      const uint32_t i = slot(u) - traffic.arrivals[0];
-      if (u == items)
-        break;
-      if (i < own)
-        pairs[u] = {first + i, from[first + i]};
-      else if (slot(u) < slots)
-        pairs[u] = inbox[slot(u) < traffic.arrivals[0] ? slot(u) : inbox_size - (slots - slot(u))];
-    }
-    valid = 0;
-#pragma unroll
-    for (int u = 0; u < most_items; u++) {
-      if (u == items)
-        break;
-      const bool is_own = slot(u) - traffic.arrivals[0] < own;
-      pairs[u].key ^= is_own ? s.job.sign : 0;
-      valid |=
-          uint32_t{is_own ? bounds.hold(pairs[u].key) || s.sinks(pairs[u].key) : slot(u) < slots}
-          << u;
-    }
-  }
-
-  // Makes the keys count from the tile's lowest, with the sink just past the rest. Returns the
-  // highest.
-  __device__ Key narrow(Bounds<Key> bounds) {
-    if (bounds.highest - bounds.lowest >= threads || bounds.highest < bounds.lowest) {
-      bounds.lowest = ~Key{};
-      bounds.highest = 0;
-#pragma unroll
-      for (int u = 0; u < most_items; u++)
-        if (valid >> u & 1U && !s.sinks(pairs[u].key)) {
-          bounds.lowest = min(bounds.lowest, pairs[u].key);
-          bounds.highest = max(bounds.highest, pairs[u].key);
-        }
-      bounds = fold_block(bounds, [](Bounds<Key> a, Bounds<Key> b) {
-        a.lowest = min(a.lowest, b.lowest);
-        a.highest = max(a.highest, b.highest);
-        return a;
-      });
-    }
-    const Key top = traffic.sunk ? min(bounds.highest, Key(s.job.sink - 1)) + 1 : bounds.highest;
-    base = min(bounds.lowest, top);
-#pragma unroll
-    for (int u = 0; u < most_items; u++)
-      pairs[u].key = min(pairs[u].key, top) - base;
-    return top - base;
-  }
-
-  __device__ void reload() {
-    items = int((count() + threads - 1) / threads);
-    valid = 0;
-#pragma unroll
-    for (int u = 0; u < most_items; u++)
-      if (u < items && slot(u) < count()) {
-        pairs[u] = {shared.positions[slot(u)], shared.keys[slot(u)]};
-        valid |= 1U << u;
-      }
-  }
-
-  // A stable counting sort, from the registers into shared memory.
-  __device__ void sort_by_digit(bool by_position, int shift, uint32_t mask) {
-    uint16_t *own_counts = shared.counts[warp_id()];
-    uint32_t places[most_items]; // a digit in the high half, and a rank in the low
-    __syncthreads();             // the counts take the pairs' place
-    for (unsigned i = lane_id(); 8 * i <= mask; i += warp_size)
-      reinterpret_cast<uint4 *>(own_counts)[i] = {0, 0, 0, 0};
-    __syncwarp();
-#pragma unroll
-    for (int u = 0; u < most_items; u++) {
-      if (u == items)
-        break;
-      const bool counts = valid >> u & 1U;
-      const uint32_t digit =
-          uint32_t((by_position ? pairs[u].position : pairs[u].key) >> shift) & mask;
-      const unsigned peers = __match_any_sync(whole_warp, counts ? digit : ~0U);
-      const uint32_t rank = own_counts[digit] + lanes_below(peers);
-      __syncwarp();
-      if (counts && peers >> lane_id() == 1)
-        own_counts[digit] = uint16_t(rank + 1);
-      __syncwarp();
-      places[u] = digit << 16U | rank;
-    }
-    __syncthreads();
-    uint32_t total = 0, start;
-    if (threadIdx.x <= mask) {
-#pragma unroll
-      for (int w = 0; w < warps; w++)
-        total += shared.counts[w][threadIdx.x];
-    }
-    cub::BlockScan<uint32_t, threads, cub::BLOCK_SCAN_WARP_SCANS>(shared.scan)
-        .ExclusiveSum(total, start);
-    if (threadIdx.x <= mask) {
-#pragma unroll
-      for (int w = 0; w < warps; w++) {
-        const uint32_t of_warp = shared.counts[w][threadIdx.x];
-        shared.counts[w][threadIdx.x] = uint16_t(start);
-        start += of_warp;
-      }
-    }
-    __syncthreads();
-#pragma unroll
-    for (int u = 0; u < most_items; u++)
-      if (valid >> u & 1U)
-        places[u] = (places[u] & 0xffffU) + own_counts[places[u] >> 16U];
-    __syncthreads();
-#pragma unroll
-    for (int u = 0; u < most_items; u++)
-      if (valid >> u & 1U) {
-        shared.keys[places[u]] = pairs[u].key;
-        shared.positions[places[u]] = pairs[u].position;
-      }
-    if (threadIdx.x == 0)
-      shared.arrival_count = 0;
-    __syncthreads();
-  }
-
-  __device__ bool arrived(uint32_t position) const { return position - first >= own; }
-
-  // Writes the sorted pairs out. Returns false if it `mends_ties` and met too long a run of them.
-  __device__ bool emit(uint32_t start, uint32_t sink_start, bool mends_ties) const {
-    const uint32_t staying = count() - traffic.sunk;
-#pragma unroll 3
-    for (uint32_t rank = threadIdx.x; rank < count(); rank += threads) {
-      const uint32_t position = shared.positions[rank];
-      if (mends_ties && arrived(position))
-        shared.arrival_ranks[atomicAdd(&shared.arrival_count, 1)] = uint16_t(rank);
-      else if (rank < staying)
-        s.job.emit(start + rank, {position, shared.keys[rank] + base});
-      else
-        s.job.emit(sink_start + rank - staying, {position, Key(s.job.sink)});
-    }
-    __syncthreads();
-    bool too_long = false;
-    for (uint32_t a = threadIdx.x; a < shared.arrival_count; a += threads) {
-      const uint32_t rank = shared.arrival_ranks[a];
-      const Pair<Key> pair{shared.positions[rank], shared.keys[rank]};
-      const auto ties = [&](uint32_t other) {
-        return other < count() && shared.keys[other] == pair.key &&
-               arrived(shared.positions[other]);
-      };
-      uint32_t low = rank, high = rank, earlier = 0;
-      while (high - low < tuning::near_longest_tie && ties(low - 1))
-        earlier += shared.positions[--low] < pair.position;
-      while (high - low < tuning::near_longest_tie && ties(high + 1))
-        earlier += shared.positions[++high] < pair.position;
-      too_long |= high - low == tuning::near_longest_tie;
-      s.job.emit(start + low + earlier, {pair.position, pair.key + base});
-    }
-    return !__syncthreads_or(too_long);
-  }
-
-  const NearSort<Key> &s;
-  Shared<Key> &shared;
-  uint32_t first, own;
-  Traffic traffic;
-  Key base = 0;
-  int items = 0;
-  uint32_t valid = 0; // a bit for each item
-  Pair<Key> pairs[most_items];
-};
-
 template <class Key> __device__ void announce(const NearSort<Key> &s, bool done) {
   if (blockIdx.x > 0 || threadIdx.x > 0)
     return;
@@ -416,7 +172,7 @@ template <class Key> __device__ void announce(const NearSort<Key> &s, bool done)
 }
 
 template <class Key>
-__global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? 2 : 1)
+__global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_blocks : 2)
     near_sort_kernel(Gate gate, const __grid_constant__ NearSort<Key> s) {
   extern __shared__ __align__(16) char memory[];
   auto &shared = *reinterpret_cast<Shared<Key> *>(memory);
@@ -429,7 +185,7 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? 2 : 1)
   const uint32_t ordered = count_ordered(s);
   if (ordered < s.least_ordered)
     return announce(s, false);
-  post_leavers(s, ordered, shared.counts[warp_id()]);
+  post_leavers(s, ordered, shared);
   sync_blocks();
 
   const auto first_tile = uint32_t(uint64_t{s.tiles} * blockIdx.x / gridDim.x);
@@ -448,10 +204,14 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? 2 : 1)
   uint32_t start = totals.staying_before;
   uint32_t sink_start = s.size() - totals.sunk + totals.sunk_before;
   for (uint32_t tile = first_tile; tile < end_tile; tile++) {
-    TileSort<Key> sort(s, shared, tile);
-    sort.run(Bounds<Key>(s, tile, ordered), start, sink_start);
-    start += sort.count() - sort.sunk();
-    sink_start += sort.sunk();
+    if (tile + 1 < end_tile)
+      prefetch(s.old_keys() + (tile + 1) * tile_size, s.size_of(tile + 1) * sizeof(Key),
+               threadIdx.x, threads);
+    const Tile<Key> own{&s,    tile,      s.traffic[tile], Bounds<Key>(s, tile, ordered),
+                        start, sink_start};
+    sort_tile(own, shared);
+    start += own.staying();
+    sink_start += own.traffic.sunk;
   }
 }
 

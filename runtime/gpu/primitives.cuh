@@ -42,7 +42,8 @@ template <class F> void for_each(tenon_call *call, int64_t n, F f) {
 
 template <class T, class F> __global__ void tabulate_kernel(Gate gate, uint32_t n, T *out, F f) {
   constexpr int unroll = tuning::transfer_words_per_thread;
-  const uint32_t first = blockIdx.x * blockDim.x * unroll + threadIdx.x;
+  // From the end, which the kernel before left in the cache, to where the next one will start.
+  const uint32_t first = (gridDim.x - 1 - blockIdx.x) * blockDim.x * unroll + threadIdx.x;
   T values[unroll];
 #pragma unroll
   for (int u = 0; u < unroll; u++)

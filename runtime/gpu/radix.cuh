@@ -5,8 +5,8 @@
 
 namespace tenon {
 
-struct NoValue {};
-template <class Value> constexpr bool has_values = !std::is_same_v<Value, NoValue>;
+// No position, and no rank.
+constexpr uint32_t nowhere = UINT32_MAX;
 
 // A key, in unsigned order, and where it stood. No two are equal, so any sort of them is stable.
 template <class Key> struct alignas(2 * sizeof(Key)) Pair {
@@ -56,16 +56,39 @@ template <class Key> struct PairJob : tenon_radix_job {
       copy_with_grid<uint64_t>(values, saved_values, uint32_t(n));
   }
 
-  __device__ void emit(uint32_t rank, Pair<Key> pair) const {
-    const void *from = saved_values ? saved_values : values;
+  // Writes so many pairs out: pair_of(u) goes to ranks[u], unless that is `nowhere`.
+  template <int count, class PairOf>
+  __device__ void emit(const uint32_t (&ranks)[count], PairOf pair_of) const {
+    const auto each = [&](auto write) {
+#pragma unroll
+      for (int u = 0; u < count; u++)
+        if (ranks[u] != nowhere)
+          write(ranks[u], pair_of(u));
+    };
+    const auto look_up = [&](auto *to) {
+      const auto *from =
+          static_cast<decltype(to)>(saved_values ? saved_values : const_cast<void *>(values));
+      std::remove_pointer_t<decltype(to)> held[count];
+#pragma unroll
+      for (int u = 0; u < count; u++)
+        held[u] = ranks[u] != nowhere ? from[pair_of(u).position] : 0;
+#pragma unroll
+      for (int u = 0; u < count; u++)
+        if (ranks[u] != nowhere)
+          to[ranks[u]] = held[u];
+    };
     if (sorted_keys)
-      static_cast<Key *>(sorted_keys)[rank] = pair.key ^ sign;
-    if (value_size == 4)
-      static_cast<uint32_t *>(sorted_values)[rank] =
-          from ? static_cast<const uint32_t *>(from)[pair.position] : pair.position + origin;
+      each([&](uint32_t rank, Pair<Key> pair) {
+        static_cast<Key *>(sorted_keys)[rank] = pair.key ^ sign;
+      });
+    if (!values && value_size != 0)
+      each([&](uint32_t rank, Pair<Key> pair) {
+        static_cast<uint32_t *>(sorted_values)[rank] = pair.position + origin;
+      });
+    else if (value_size == 4)
+      look_up(static_cast<uint32_t *>(sorted_values));
     else if (value_size == 8)
-      static_cast<uint64_t *>(sorted_values)[rank] =
-          static_cast<const uint64_t *>(from)[pair.position];
+      look_up(static_cast<uint64_t *>(sorted_values));
   }
 };
 

@@ -12,6 +12,9 @@
 namespace tenon {
 namespace {
 
+struct NoValue {};
+template <class Value> constexpr bool has_values = !std::is_same_v<Value, NoValue>;
+
 constexpr int split_bits = 4;
 constexpr int split_digits = 1 << split_bits;
 constexpr int split_threads = 256;

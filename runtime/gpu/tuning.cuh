@@ -6,25 +6,30 @@ namespace tenon::tuning {
 // Sample sort. One block fills a multiprocessor, since larger tiles give each bucket longer runs.
 constexpr int sample_threads = 1024;
 constexpr int sample_bytes_per_thread = 128;
+// With few keys, what each thread must do whatever their number is most of the work.
+constexpr int sample_few_threads = 256;
 // With smaller buckets, more blocks only take longer to wait for each other.
-constexpr int sample_least_bucket = 512;
-// A bucket with twice the usual room then overflows with odds of 5 in a million, and one with four
-// times the room needs only the lesser number.
+constexpr int sample_least_bucket = 256;
+// Buckets are at most half full on average. With so many samples each, one in 200,000 overflows.
 constexpr int samples_per_bucket = 32;
-constexpr int least_samples_per_bucket = 8;
-// Even bins give way to pivots when they leave a pair more comparisons than pivots cost.
-constexpr unsigned sample_most_comparisons = 128;
-constexpr int sample_pairs_per_pivot = 16;
+// Narrow keys carry more values than this faster through CUB's passes than it can look them up.
+constexpr int sample_most_value_bytes = 24 << 20;
 
-// Nearly sorted keys. A tile of 20 records a cell then takes one pass, and one in 20 changes tile.
-constexpr int near_threads = 512;
+// Even bins give way to pivots when they leave a pair more comparisons than pivots cost.
+constexpr unsigned bucket_most_comparisons = 64;
+constexpr int bucket_pairs_per_pivot = 32;
+
+// Nearly sorted keys. With 20 records a cell and a tenth moving, one key in 20 changes tile.
+// A fourth block on a multiprocessor would leave too few registers.
+constexpr int near_threads = 256;
+constexpr int near_blocks = 3;
 constexpr int near_tile = 4096;
 constexpr int near_inbox = 2048;
 // With more leavers than this, or fewer keys, the sample sort is as quick.
 constexpr int near_leavers_one_in = 3;
-constexpr int nearly_sorted_from = 500000;
-// Longer runs of arrivals with one key take more comparisons than sorting by position does.
-constexpr unsigned near_longest_tie = 160;
+constexpr int nearly_sorted_from = 700000;
+// From this many arrivals with one key on, pivots take fewer comparisons.
+constexpr unsigned near_longest_tie = 512;
 
 // Tiles of 4,096 keys give the first pass of a large sort runs of 1 KiB.
 constexpr int split_key_bytes_per_thread = 64;
@@ -32,20 +37,18 @@ constexpr int split_key_bytes_per_thread = 64;
 // Up to here, one block counts ranks faster than several can wait for each other.
 constexpr int small_sort_one_block = 256;
 
-// In-place gather. Two buffers of this many bytes a thread fill the 48 KiB that any GPU gives.
-constexpr int wave_threads = 256;
-constexpr int wave_bytes_per_thread = 96;
+// In-place gather. While some blocks wait for their turn to write, the others keep memory busy.
+constexpr int sweep_threads = 256;
+constexpr int sweep_bytes_per_thread = 128;
+constexpr int sweep_blocks = 6;
+// The tiles in flight form so many groups. With fewer, blocks wait longer; with more, more records
+// must be saved.
+constexpr int sweep_groups = 48;
 // Wider records leave too much of a buffer unused.
-constexpr int wave_widest_record = 4096;
+constexpr int sweep_widest_record = 4096;
 
-// A head start copies runs of this many records. Reading a wider record's key fetches too little of
-// it, and a smaller array stays in the cache anyway.
-constexpr int head_start_run = 256;
-constexpr int head_start_widest_record = 96;
-constexpr int head_start_from_bytes = 32 << 20;
-
-// Small enough that the last blocks of a rescue do not leave the GPU idle.
-constexpr int rescue_bytes_per_block = 64 << 10;
+// Saving records: small blocks, so that many tiles' sources are in flight.
+constexpr int rescue_threads = 64;
 
 // Gather and scatter: four loads in flight a thread cover memory's latency.
 constexpr int transfer_threads = 256;

@@ -174,16 +174,11 @@ static void sort_by_word(sort *s, const tenon_word *word, bool leads, tenon_indi
       keeps_keys ? take_leading_words(s, word) : tenon_scratch(call, (size_t)(job.n * word->size));
   job.keys = keys;
   job.sorted_keys = keeps_keys ? keys : NULL;
-  const bool copied =
-      leads && !refined.data && !s->key.formulas &&
-      call->engine->extract_and_copy(call, word, keys, &s->records, s->refuse_outsiders);
-  if (!copied)
-    call->engine->extract(call, word, refined, keys, job.n, s->refuse_outsiders);
+  call->engine->extract(call, word, refined, keys, job.n, s->refuse_outsiders);
   call->engine->radix(call, &job);
   if (leads)
     find_offsets(s);
-  if (!copied)
-    call->scratch_used = mark;
+  call->scratch_used = mark;
 }
 
 /* Orders by the words from field `next` on, the least significant first. */

@@ -67,7 +67,7 @@ struct Keys {
     case Shape::drift_50:
       return drifted(i, even_cell(i), 50);
     case Shape::inflow:
-      return i < n - n / 50 ? drifted(i, even_cell(i), 10) : anywhere;
+      return i < n - n / 50 ? drifted(i, even_cell(i + i / 49), 10) : anywhere;
     case Shape::shock:
       return shock_cell(int(noise(i) % n));
     case Shape::shock_drift:
