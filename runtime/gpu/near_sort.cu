@@ -185,11 +185,16 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
   const uint32_t ordered = count_ordered(s);
   if (ordered < s.least_ordered)
     return announce(s, false);
-  post_leavers(s, ordered, shared);
-  sync_blocks();
-
   const auto first_tile = uint32_t(uint64_t{s.tiles} * blockIdx.x / gridDim.x);
   const auto end_tile = uint32_t(uint64_t{s.tiles} * (blockIdx.x + 1) / gridDim.x);
+  const auto prefetch_tile = [&](const void *keys, uint32_t tile) {
+    prefetch(static_cast<const Key *>(keys) + tile * tile_size, s.size_of(tile) * sizeof(Key),
+             threadIdx.x, threads);
+  };
+  post_leavers(s, ordered, shared);
+  prefetch_tile(s.job.keys, first_tile);
+  sync_blocks();
+
   const Totals totals = add_up(s, first_tile);
   const bool works = totals.overflows == 0 && totals.departures <= s.most_departures;
   announce(s, works);
@@ -205,8 +210,7 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
   uint32_t sink_start = s.size() - totals.sunk + totals.sunk_before;
   for (uint32_t tile = first_tile; tile < end_tile; tile++) {
     if (tile + 1 < end_tile)
-      prefetch(s.old_keys() + (tile + 1) * tile_size, s.size_of(tile + 1) * sizeof(Key),
-               threadIdx.x, threads);
+      prefetch_tile(s.old_keys(), tile + 1);
     const Tile<Key> own{&s,    tile,      s.traffic[tile], Bounds<Key>(s, tile, ordered),
                         start, sink_start};
     sort_tile(own, shared);

@@ -43,7 +43,7 @@ constexpr int sweep_bytes_per_thread = 128;
 constexpr int sweep_blocks = 6;
 // The tiles in flight form so many groups. With fewer, blocks wait longer; with more, more records
 // must be saved.
-constexpr int sweep_groups = 48;
+constexpr int sweep_groups = 120;
 // Wider records leave too much of a buffer unused.
 constexpr int sweep_widest_record = 4096;
 
