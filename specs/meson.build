@@ -34,6 +34,7 @@ shared_link_args = get_option('default_library') == 'static' ? [] : ['-Wl,-rpath
 # A spec's formulas must round alike on both engines.
 unfused_args = ['--fmad=false', '-DTENON_UNFUSED']
 spec_deps = {}
+spec_libraries = {}
 installed_libraries = []
 mpi_sources = {}
 
@@ -102,6 +103,7 @@ foreach stem, path : spec_paths + test_specs
     dependencies: base,
   )
   spec_deps += {stem: spec_dep}
+  spec_libraries += {stem: spec_library}
   if has_mpi
     mpi_sources += {stem: {'header': sources[-3], 'sources': sources[-2], 'fortran': sources[-1], 'c_args': user_includes}}
   endif

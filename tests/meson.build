@@ -11,11 +11,10 @@ harness = static_library(
 )
 
 runtime_tests = {}
-foreach name : ['bins', 'contexts', 'groups', 'moves', 'paths', 'records', 'scalars', 'sums']
+foreach name : ['bins', 'contexts', 'groups', 'large', 'moves', 'paths', 'records', 'scalars', 'sums', 'values']
   runtime_tests += {name: ['runtime/test_' + name + '.c', ['cpu', 'gpu']]}
 endforeach
 if has_cuda
-  runtime_tests += {'large': ['runtime/test_large.c', ['gpu']]}
   runtime_tests += {'streams': ['runtime/test_streams.cu', ['gpu']]}
 endif
 
@@ -31,7 +30,7 @@ foreach name, row : runtime_tests
     build_by_default: false,
   )
   foreach engine : row[1]
-    test(name + ' ' + engine, program, args: engine, suite: name == 'large' ? name : engine, timeout: 600)
+    test(name + ' ' + engine, program, args: engine, suite: name == 'large' ? name : engine, timeout: 600, is_parallel: name != 'large')
   endforeach
 endforeach
 
@@ -83,6 +82,7 @@ foreach name : ['coexist', 'flang', 'installed', 'subproject']
 endforeach
 
 subdir('bench')
+subdir('faults')
 subdir('formulas')
 if mpi.found()
   subdir('mpi')

@@ -13,6 +13,7 @@ const int64_t sizes[11] = {0, 1, 2, 33, 256, 257, 1025, 3072, 3073, 20011, 70001
 tenon_context *ctx;
 bool on_device;
 bool on_gpu;
+bool is_streamed;
 
 typedef struct block {
   struct block *next;
@@ -22,7 +23,7 @@ typedef struct block {
 
 static block *blocks;
 static const char *way;
-static bool is_cached, is_streamed;
+static bool is_cached;
 static char description[200];
 static int checks, failures;
 static uint64_t seed;

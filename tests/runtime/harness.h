@@ -26,6 +26,7 @@ extern tenon_context *ctx;
 /* Whether `place` gives device memory. */
 extern bool on_device;
 extern bool on_gpu;
+extern bool is_streamed;
 
 /* Sets TENON_PATH. */
 void force_path(const char *path);

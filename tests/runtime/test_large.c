@@ -1,9 +1,12 @@
-/* Counts past 2^31 and arrays past 4 GiB. They need a GPU with 64 GiB, and as much host memory. */
+/* Counts past 2^31 and arrays past 4 GiB. They need 64 GiB of the engine's memory. */
 #include "particles.h"
+
+/* These take long, so only the cached form runs them. */
+static bool is_main_pass(void) { return ctx && !is_streamed && on_gpu == on_device; }
 
 static void more_keys_than_an_int_holds(void) {
   const int64_t n = (INT64_C(1) << 31) + 12345;
-  if (!ctx || !on_device)
+  if (!is_main_pass())
     return;
   uint8_t *input = random_bytes(n);
   int64_t counts[256] = {0};
@@ -31,19 +34,53 @@ static void more_keys_than_an_int_holds(void) {
   CHECK(tenon_context_trim(ctx) == TENON_OK);
 }
 
-static void more_than_4_gib_of_records(void) {
-  const int64_t n = 70000001;
-  if (!ctx || !on_device)
-    return;
-  const particle *input = make_particles(REVERSED, n);
-  particle *a = place(input, n * sizeof *a);
-  OK(test_records_particle_sort_by_loc, a, n);
-  const unsigned char *sorted = fetch(a, n * sizeof *a);
+/* Whether the records are the input's, in stable order. Each one's tag is its place in the input.
+ */
+static bool are_sorted(const particle *placed, const particle *input, int64_t n) {
+  const particle *a = fetch(placed, n * sizeof *a);
   int64_t wrong = 0;
-  for (int64_t i = 0; i < n; i++)
-    wrong +=
-        memcmp(sorted + i * sizeof *a, (const unsigned char *)&input[n - 1 - i], sizeof *a) != 0;
-  CHECK(wrong == 0);
+  for (int64_t i = 0; i < n; i++) {
+    const bool follows = i == 0 || by_loc(&a[i - 1], &a[i]) < 0 ||
+                         (a[i - 1].loc == a[i].loc && a[i - 1].tag < a[i].tag);
+    wrong += !follows || a[i].tag < 0 || a[i].tag >= n ||
+             memcmp((const char *)&a[i], (const char *)&input[a[i].tag], sizeof *a) != 0;
+  }
+  return wrong == 0;
 }
 
-const test tests[] = {TEST(more_keys_than_an_int_holds), TEST(more_than_4_gib_of_records), {0}};
+/* Returns the scratch that the sort needed. */
+static int64_t check_sort(key_shape shape, int64_t n, int64_t limit) {
+  describe("shape %d, n = %d, limit %lld", (int)shape, (int)n, (long long)limit);
+  particle *input = random_bytes(n * sizeof *input);
+  for (int64_t i = 0; i < n; i++) {
+    input[i].loc = shaped_key(shape, i, n);
+    input[i].tag = (int32_t)i;
+  }
+  particle *a = place(input, n * sizeof *a);
+  tenon_stats stats = {0};
+  renew_context();
+  CHECK(tenon_context_set_limit(ctx, limit) == TENON_OK);
+  OK(test_records_particle_sort_by_loc, a, n);
+  CHECK(are_sorted(a, input, n) && tenon_context_stats(ctx, &stats) == TENON_OK);
+  release();
+  renew_context();
+  return stats.largest_need;
+}
+
+static void more_than_4_gib_of_records(void) {
+  const int64_t n = 70000001;
+  if (is_main_pass()) {
+    check_sort(REVERSED, n, 0);
+    check_sort(INFLOW, n, 24 * n);
+  }
+}
+
+static void memory_grows_with_the_count(void) {
+  if (is_main_pass())
+    CHECK(check_sort(DRIFT, 100000000, 0) <= check_sort(CELLS, 10000000, 0) * 21 / 2);
+}
+
+const test tests[] = {TEST(more_keys_than_an_int_holds),
+                      TEST(more_than_4_gib_of_records),
+                      TEST(memory_grows_with_the_count),
+                      {0}};

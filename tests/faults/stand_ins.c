@@ -1,0 +1,172 @@
+#include "stand_ins.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "core/call.h"
+
+enum { MOST_LIVE = 256 };
+
+typedef enum kind { HOST = 1, DEVICE, PINNED, RANGE, EVENT, TEXTURE } kind;
+
+static struct allocation {
+  kind kind; /* 0: a free entry */
+  uintptr_t handle;
+  size_t bytes;
+} live[MOST_LIVE];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t live_bytes, most_bytes = SIZE_MAX;
+static int live_count, successes_left = -1;
+static bool fails_for_good, has_failed;
+
+struct pretence pretence;
+
+void fail_after(int successes, bool for_good) {
+  successes_left = successes;
+  fails_for_good = for_good;
+}
+
+bool stop_failing(void) {
+  const bool failed = has_failed;
+  successes_left = -1;
+  most_bytes = SIZE_MAX;
+  has_failed = false;
+  return failed;
+}
+
+void allow_more_bytes(size_t bytes) { most_bytes = live_bytes + bytes; }
+
+int live_allocations(void) { return live_count; }
+
+static bool fails(size_t bytes) {
+  const bool failing = successes_left == 0 || bytes > most_bytes - live_bytes;
+  if (successes_left > 0 || (successes_left == 0 && !fails_for_good))
+    successes_left--;
+  has_failed |= failing;
+  return failing;
+}
+
+/* Replaces the first entry that is like `old`, if there is one. */
+static void replace(struct allocation old, struct allocation new) {
+  pthread_mutex_lock(&lock);
+  for (struct allocation *a = live; a < live + MOST_LIVE; a++)
+    if (a->kind == old.kind && a->handle == old.handle) {
+      live_bytes += new.bytes - a->bytes;
+      live_count += new.kind ? 1 : -1;
+      *a = new;
+      break;
+    }
+  pthread_mutex_unlock(&lock);
+}
+
+/* These make the real call, and keep the books. */
+#define ALLOCATE(kind, bytes, handle, error, real_call)                                            \
+  const int status = fails(bytes) ? (error) : (int)(real_call);                                    \
+  if (status == 0)                                                                                 \
+    replace((struct allocation){0}, (struct allocation){kind, (uintptr_t)(handle), bytes});        \
+  return status
+#define RELEASE(kind, handle, real_call)                                                           \
+  (replace((struct allocation){kind, (uintptr_t)(handle)}, (struct allocation){0}), real_call)
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+#define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
+
+WRAP(posix_memalign);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
+  if (alignment < TENON_SCRATCH_ALIGNMENT) /* CUDA's own */
+    return __real_posix_memalign(memory, alignment, bytes);
+  ALLOCATE(HOST, bytes, *memory, ENOMEM, __real_posix_memalign(memory, alignment, bytes));
+}
+
+WRAP(free);
+void __wrap_free(void *memory) { RELEASE(HOST, memory, __real_free(memory)); }
+
+#ifdef HAS_CUDA
+#include <cuda_runtime_api.h>
+
+#define OUT cudaErrorMemoryAllocation
+
+WRAP(cudaMalloc);
+cudaError_t __wrap_cudaMalloc(void **memory, size_t bytes) {
+  ALLOCATE(DEVICE, bytes, *memory, OUT, __real_cudaMalloc(memory, bytes));
+}
+
+WRAP(cudaFree);
+cudaError_t __wrap_cudaFree(void *memory) {
+  return RELEASE(DEVICE, memory, __real_cudaFree(memory));
+}
+
+WRAP(cudaMallocHost);
+cudaError_t __wrap_cudaMallocHost(void **memory, size_t bytes) {
+  ALLOCATE(PINNED, bytes, *memory, OUT, __real_cudaMallocHost(memory, bytes));
+}
+
+WRAP(cudaFreeHost);
+cudaError_t __wrap_cudaFreeHost(void *memory) {
+  return RELEASE(PINNED, memory, __real_cudaFreeHost(memory));
+}
+
+WRAP(cudaHostRegister);
+cudaError_t __wrap_cudaHostRegister(void *memory, size_t bytes, unsigned flags) {
+  ALLOCATE(RANGE, 0, memory, OUT, __real_cudaHostRegister(memory, bytes, flags));
+}
+
+WRAP(cudaHostUnregister);
+cudaError_t __wrap_cudaHostUnregister(void *memory) {
+  return RELEASE(RANGE, memory, __real_cudaHostUnregister(memory));
+}
+
+WRAP(cudaEventCreateWithFlags);
+cudaError_t __wrap_cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+  ALLOCATE(EVENT, 0, *event, OUT, __real_cudaEventCreateWithFlags(event, flags));
+}
+
+WRAP(cudaEventDestroy);
+cudaError_t __wrap_cudaEventDestroy(cudaEvent_t event) {
+  return RELEASE(EVENT, event, __real_cudaEventDestroy(event));
+}
+
+WRAP(cudaCreateTextureObject);
+cudaError_t __wrap_cudaCreateTextureObject(cudaTextureObject_t *texture,
+                                           const struct cudaResourceDesc *resource,
+                                           const struct cudaTextureDesc *reading,
+                                           const struct cudaResourceViewDesc *view) {
+  ALLOCATE(TEXTURE, 0, *texture, OUT,
+           __real_cudaCreateTextureObject(texture, resource, reading, view));
+}
+
+WRAP(cudaDestroyTextureObject);
+cudaError_t __wrap_cudaDestroyTextureObject(cudaTextureObject_t texture) {
+  return RELEASE(TEXTURE, texture, __real_cudaDestroyTextureObject(texture));
+}
+
+WRAP(cudaGetDeviceCount);
+cudaError_t __wrap_cudaGetDeviceCount(int *count) {
+  return pretence.count_error ? (cudaError_t)pretence.count_error
+                              : __real_cudaGetDeviceCount(count);
+}
+
+WRAP(cudaDriverGetVersion);
+cudaError_t __wrap_cudaDriverGetVersion(int *version) {
+  *version = pretence.driver_version;
+  return pretence.count_error ? cudaSuccess : __real_cudaDriverGetVersion(version);
+}
+
+WRAP(cudaLaunchKernelExC);
+cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
+                                       void **arguments) {
+  return pretence.launch_error ? (cudaError_t)pretence.launch_error
+                               : __real_cudaLaunchKernelExC(config, kernel, arguments);
+}
+
+WRAP(cudaPointerGetAttributes);
+cudaError_t __wrap_cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
+                                            const void *memory) {
+  const cudaError_t error = __real_cudaPointerGetAttributes(attributes, memory);
+  attributes->device += memory == pretence.on_next_gpu;
+  return error;
+}
+#endif
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
