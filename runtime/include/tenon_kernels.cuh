@@ -151,7 +151,8 @@ template <class Formula, int plan> struct Scope {
     else if constexpr (home == TENON_CONSTANT)
       return static_cast<const T *>(constant<k>());
     else if constexpr (home == TENON_SHARED)
-      return static_cast<const T *>(__builtin_assume_aligned(shared + view.offset, 16));
+      // The mask changes nothing, but lets the compiler read an entry in whole words.
+      return reinterpret_cast<const T *>(shared + (view.offset & ~15U));
     else
       return static_cast<const T *>(
           __builtin_assume_aligned(view.data, TENON_ENTRY_WORD(sizeof(T))));
