@@ -9,6 +9,9 @@
 #include "core/types.h"
 #include "core/views.h"
 
+/* Constant memory spares a call the 2 us copy of a table, but shared memory reads it faster. */
+enum { SHORT_CALL = 1 << 18 };
+
 static int index_of(const tenon_call *call, const tenon_formula *formula, int operand) {
   const int from_end = formula->count - operand;
   return from_end <= formula->passed ? call->request->count - from_end : operand;
@@ -59,20 +62,22 @@ static bool is_on_host(tenon_place place) { return place == TENON_HOST || place 
 
 bool tenon_plan_tables(tenon_call *call, const unsigned char *places) {
   const tenon_formula *formula = tenon_formula_of(call);
-  bool small_ones_on_host = true;
+  bool sends_small_ones = true;
   bool must_fetch = false;
   int64_t shared_bytes = 0;
   for (int k = 0; formula && k < formula->count; k++) {
     const tenon_home *homes = formula->operands[k].homes;
-    if (homes[TENON_TABLES_ON_CHIP] == TENON_CONSTANT)
+    if (formula->operands[k].role <= TENON_UPDATED)
+      sends_small_ones &= array_of(call, formula, k)->n <= SHORT_CALL;
+    else if (homes[TENON_TABLES_ON_CHIP] == TENON_CONSTANT)
       must_fetch = true;
     else if (homes[TENON_TABLES_FROM_HOST] == TENON_CONSTANT)
-      small_ones_on_host &= is_on_host(places[index_of(call, formula, k)]);
+      sends_small_ones &= is_on_host(places[index_of(call, formula, k)]);
     if (homes[TENON_TABLES_ON_CHIP] == TENON_SHARED)
       shared_bytes += shared_size(array_of(call, formula, k));
   }
   call->table_plan = formula && shared_bytes > formula->shared_room ? TENON_TABLES_LONG
-                     : small_ones_on_host                           ? TENON_TABLES_FROM_HOST
+                     : sends_small_ones                             ? TENON_TABLES_FROM_HOST
                                                                     : TENON_TABLES_ON_CHIP;
   return must_fetch;
 }

@@ -24,7 +24,7 @@ typedef enum tenon_home { TENON_GLOBAL, TENON_SHARED, TENON_CONSTANT, TENON_TEXT
 
 /* Where tables live can depend on the call, which takes the first of these plans that suits it. */
 enum {
-  TENON_TABLES_FROM_HOST, /* small ones travel with the launch, if they start on the host */
+  TENON_TABLES_FROM_HOST, /* in a short call, small ones on the host travel with the launch */
   TENON_TABLES_ON_CHIP,
   TENON_TABLES_LONG, /* those of run-time length have outgrown shared memory */
   TENON_TABLE_PLANS
