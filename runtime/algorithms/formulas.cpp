@@ -50,107 +50,107 @@ tenon_type sum_type(tenon_type type) { return tenon_is_real(type) ? TENON_F64 : 
 
 } // namespace
 
-inline namespace TENON_STEP(formulas) {
+inline namespace TENON_THIS_ENGINE {
 
-  bool is_computed(const tenon_word &word) {
-    bool computed = word.bins.keys.computed != 0;
-    for (int f = 0; f < word.count; f++)
-      computed |= word.fields[f].computed != 0;
-    return computed;
+bool is_computed(const tenon_word &word) {
+  bool computed = word.bins.keys.computed != 0;
+  for (int f = 0; f < word.count; f++)
+    computed |= word.fields[f].computed != 0;
+  return computed;
+}
+
+// One pass for each computed field, and one for all the stored ones. Whichever finds the bin
+// comes last, since it clears the other fields of an outsider.
+void extract_computed(tenon_call *call, const tenon_word &word, tenon_indices order, void *keys,
+                      int64_t n, bool refuse_outsiders) {
+  const tenon_alarm alarm = refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
+  tenon_key_job job{static_cast<const uint32_t *>(order.data), uint32_t(order.size) / 4,
+                    uint32_t(order.origin), keys, word.size};
+  tenon_word stored = word;
+  const tenon_bins &bins = word.bins;
+  bool any_stored = bins.keys.data && !bins.keys.computed;
+  if (bins.keys.computed)
+    stored.bins = {};
+
+  for (int f = word.count - 1; f >= 0; job.shift += word.fields[f--].bits) {
+    any_stored |= !word.fields[f].computed;
+    if (!word.fields[f].computed)
+      continue;
+    job.ordering = word.fields[f].ordering;
+    run_formula(call, word.fields[f].computed, {n, job});
+    job.merges = true;
+    // The pass over the stored fields then reads some byte for this one, and keeps no bit of it.
+    stored.fields[f] = {word.fields[f].data, 0, 1, word.fields[f].bits};
   }
-
-  // One pass for each computed field, and one for all the stored ones. Whichever finds the bin
-  // comes last, since it clears the other fields of an outsider.
-  void extract_computed(tenon_call * call, const tenon_word &word, tenon_indices order, void *keys,
-                        int64_t n, bool refuse_outsiders) {
-    const tenon_alarm alarm = refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
-    tenon_key_job job{static_cast<const uint32_t *>(order.data), uint32_t(order.size) / 4,
-                      uint32_t(order.origin), keys, word.size};
-    tenon_word stored = word;
-    const tenon_bins &bins = word.bins;
-    bool any_stored = bins.keys.data && !bins.keys.computed;
-    if (bins.keys.computed)
-      stored.bins = {};
-
-    for (int f = word.count - 1; f >= 0; job.shift += word.fields[f--].bits) {
-      any_stored |= !word.fields[f].computed;
-      if (!word.fields[f].computed)
-        continue;
-      job.ordering = word.fields[f].ordering;
-      run_formula(call, word.fields[f].computed, {n, job});
-      job.merges = true;
-      // The pass over the stored fields then reads some byte for this one, and keeps no bit of it.
-      stored.fields[f] = {word.fields[f].data, 0, 1, word.fields[f].bits};
-    }
-    if (any_stored) {
-      extract_stored(call, stored, order, keys, n, alarm, job.merges);
-      job.merges = true;
-    }
-    if (bins.keys.computed) {
-      job.shift = word.starts_with_bin ? word.field_bits : -1;
-      job.is_bin = true;
-      job.is_u64 = bins.keys.type == TENON_U64;
-      job.bins = bins.count;
-      job.first = bins.first;
-      job.alarm = alarm;
-      run_formula(call, bins.keys.computed, {n, job});
-    }
+  if (any_stored) {
+    extract_stored(call, stored, order, keys, n, alarm, job.merges);
+    job.merges = true;
   }
+  if (bins.keys.computed) {
+    job.shift = word.starts_with_bin ? word.field_bits : -1;
+    job.is_bin = true;
+    job.is_u64 = bins.keys.type == TENON_U64;
+    job.bins = bins.count;
+    job.first = bins.first;
+    job.alarm = alarm;
+    run_formula(call, bins.keys.computed, {n, job});
+  }
+}
 
-  void reduce_computed(tenon_call * call, const tenon_reduce_job &whole) {
-    const tenon_scalars values = whole.values;
-    const tenon_reduction reduction = whole.reduction;
-    const bool locates = reduction == TENON_MINLOC || reduction == TENON_MAXLOC;
-    tenon_fold_job job{TENON_FIND_FIRST, 0, divide_up(values.n, TENON_PIECE)};
-    job.ordering =
-        tenon_ordering_of(values.type, reduction == TENON_MAXVAL || reduction == TENON_MAXLOC);
-    tenon_reduce_job rest = whole;
-    tenon_type type = values.type;
-    if (reduction == TENON_SUM) {
-      job.fold = adding(type);
-      type = sum_type(type);
-    } else if (reduction == TENON_IS_SORTED && job.pieces > 0) {
-      job.fold = TENON_TEST_ORDER;
-      rest.reduction = TENON_MINVAL;
-      type = whole.result_size == 1 ? TENON_U8 : TENON_U32;
-    } else if (locates && job.pieces > 0) {
-      job.positions = scratch<uint32_t>(call, job.pieces);
-      rest.results = scratch<int64_t>(call, 1);
+void reduce_computed(tenon_call *call, const tenon_reduce_job &whole) {
+  const tenon_scalars values = whole.values;
+  const tenon_reduction reduction = whole.reduction;
+  const bool locates = reduction == TENON_MINLOC || reduction == TENON_MAXLOC;
+  tenon_fold_job job{TENON_FIND_FIRST, 0, divide_up(values.n, TENON_PIECE)};
+  job.ordering =
+      tenon_ordering_of(values.type, reduction == TENON_MAXVAL || reduction == TENON_MAXLOC);
+  tenon_reduce_job rest = whole;
+  tenon_type type = values.type;
+  if (reduction == TENON_SUM) {
+    job.fold = adding(type);
+    type = sum_type(type);
+  } else if (reduction == TENON_IS_SORTED && job.pieces > 0) {
+    job.fold = TENON_TEST_ORDER;
+    rest.reduction = TENON_MINVAL;
+    type = whole.result_size == 1 ? TENON_U8 : TENON_U32;
+  } else if (locates && job.pieces > 0) {
+    job.positions = scratch<uint32_t>(call, job.pieces);
+    rest.results = scratch<int64_t>(call, 1);
+  }
+  rest.values = fold_pieces(call, values, job, type);
+  rest.component_stride = rest.values.stride;
+  TENON_STEP(reduce)(call, &rest);
+  const int32_t origin = call->request->origin;
+  for_each(call, job.positions ? 1 : 0, [=] TENON_ANYWHERE(int64_t) {
+    const int64_t piece = *static_cast<const int64_t *>(rest.results) - origin;
+    *static_cast<int64_t *>(whole.results) = int64_t{job.positions[piece]} + origin;
+  });
+}
+
+// A piece starts where a bin does, and at each multiple of TENON_PIECE: two lists to merge.
+BinPieces sum_pieces_of_bins(tenon_call *call, tenon_scalars values, tenon_indices starts,
+                             int64_t bins) {
+  const int64_t cuts = values.n / TENON_PIECE;
+  auto *piece_starts = scratch<uint32_t>(call, bins + 1 + cuts);
+  auto *first_pieces = scratch<int64_t>(call, bins + 1);
+  for_each(call, bins + 1 + cuts, [=] TENON_ANYWHERE(int64_t i) {
+    if (i <= bins) {
+      const uint32_t start = tenon_position(starts, i);
+      first_pieces[i] = i + start / TENON_PIECE;
+      piece_starts[first_pieces[i]] = start;
+      return;
     }
-    rest.values = fold_pieces(call, values, job, type);
-    rest.component_stride = rest.values.stride;
-    TENON_STEP(reduce)(call, &rest);
-    const int32_t origin = call->request->origin;
-    for_each(call, job.positions ? 1 : 0, [=] TENON_ANYWHERE(int64_t) {
-      const int64_t piece = *static_cast<const int64_t *>(rest.results) - origin;
-      *static_cast<int64_t *>(whole.results) = int64_t{job.positions[piece]} + origin;
-    });
-  }
+    const auto cut = uint32_t((i - bins) * TENON_PIECE);
+    const uint32_t earlier = partition_point(
+        uint32_t(bins + 1), [&](uint32_t bin) { return tenon_position(starts, bin) < cut; });
+    // Pieces outside the bins are empty, so the formula never sees a record that is in none.
+    piece_starts[i - bins - 1 + earlier] = earlier == 0     ? tenon_position(starts, 0)
+                                           : earlier > bins ? tenon_position(starts, bins)
+                                                            : cut;
+  });
+  const tenon_fold_job job{adding(values.type), 0, bins + cuts, piece_starts};
+  return {fold_pieces(call, values, job, sum_type(values.type)), {first_pieces, 8, 0}};
+}
 
-  // A piece starts where a bin does, and at each multiple of TENON_PIECE: two lists to merge.
-  BinPieces sum_pieces_of_bins(tenon_call * call, tenon_scalars values, tenon_indices starts,
-                               int64_t bins) {
-    const int64_t cuts = values.n / TENON_PIECE;
-    auto *piece_starts = scratch<uint32_t>(call, bins + 1 + cuts);
-    auto *first_pieces = scratch<int64_t>(call, bins + 1);
-    for_each(call, bins + 1 + cuts, [=] TENON_ANYWHERE(int64_t i) {
-      if (i <= bins) {
-        const uint32_t start = tenon_position(starts, i);
-        first_pieces[i] = i + start / TENON_PIECE;
-        piece_starts[first_pieces[i]] = start;
-        return;
-      }
-      const auto cut = uint32_t((i - bins) * TENON_PIECE);
-      const uint32_t earlier = partition_point(
-          uint32_t(bins + 1), [&](uint32_t bin) { return tenon_position(starts, bin) < cut; });
-      // Pieces outside the bins are empty, so the formula never sees a record that is in none.
-      piece_starts[i - bins - 1 + earlier] = earlier == 0     ? tenon_position(starts, 0)
-                                             : earlier > bins ? tenon_position(starts, bins)
-                                                              : cut;
-    });
-    const tenon_fold_job job{adding(values.type), 0, bins + cuts, piece_starts};
-    return {fold_pieces(call, values, job, sum_type(values.type)), {first_pieces, 8, 0}};
-  }
-
-} // namespace )
+} // namespace TENON_THIS_ENGINE
 } // namespace tenon

@@ -5,9 +5,9 @@
 
 using namespace tenon;
 
-void tenon::TENON_STEP(formulas)::extract_stored(tenon_call *call, const tenon_word &word,
-                                                 tenon_indices order, void *keys, int64_t n,
-                                                 tenon_alarm alarm, bool merges) {
+void tenon::TENON_THIS_ENGINE::extract_stored(tenon_call *call, const tenon_word &word,
+                                              tenon_indices order, void *keys, int64_t n,
+                                              tenon_alarm alarm, bool merges) {
   for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
     const int64_t record = order.data ? tenon_position(order, i) : i;
     const KeyWord key = key_word(word, record);
