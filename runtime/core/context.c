@@ -91,7 +91,7 @@ tenon_status tenon_context_create(tenon_context **ctx) {
   const tenon_status status = tenon_context_init(&fresh);
   if (status != TENON_OK)
     return status;
-  *ctx = malloc(sizeof fresh);
+  *ctx = tenon_host_allocate(sizeof fresh);
   if (!*ctx)
     return tenon_fail(TENON_ERROR_MEMORY, "tenon_context_create: out of host memory");
   **ctx = fresh;
