@@ -1,3 +1,4 @@
+# Each test is in the suite of its engine, and those written in C also in from-c.
 # Tests run side by side, so idle OpenMP threads must not spin.
 add_test_setup('default', env: {'OMP_WAIT_POLICY': 'passive'}, exclude_suites: 'large', is_default: true)
 add_test_setup('large')
@@ -30,7 +31,7 @@ foreach name, row : runtime_tests
     build_by_default: false,
   )
   foreach engine : row[1]
-    test(name + ' ' + engine, program, args: engine, suite: name == 'large' ? name : engine, timeout: 600, is_parallel: name != 'large')
+    test(name + ' ' + engine, program, args: engine, suite: name == 'large' ? name : [engine, 'from-c'], timeout: 600, is_parallel: name != 'large')
   endforeach
 endforeach
 

@@ -72,7 +72,7 @@ static char *allocate(tenon_call *call, const tenon_block *block, size_t bytes) 
 }
 
 static bool retire(tenon_call *call, tenon_block *block) {
-  tenon_block *retired = malloc(sizeof *retired);
+  tenon_block *retired = tenon_host_allocate(sizeof *retired);
   if (!retired)
     return tenon_refuse(call, TENON_ERROR_MEMORY, "out of host memory");
   *retired = *block;
@@ -89,13 +89,17 @@ static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wante
   if (block->captured && !retire(call, block))
     return;
   release(cache, block);
-  if (need > room(cache) && block != &cache->pinned)
+  /* A call asks for pinned memory while its scratch is in use. */
+  const bool may_trim = block != &cache->pinned;
+  if (need > room(cache) && may_trim)
     tenon_cache_trim(cache);
   if (need > room(cache))
     return;
   size_t size = wanted < room(cache) ? wanted : room(cache);
   block->data = allocate(call, block, size);
-  if (!block->data && size > need)
+  if (!block->data && may_trim)
+    tenon_cache_trim(cache);
+  if (!block->data)
     block->data = allocate(call, block, size = need);
   if (!block->data) {
     block->denied = need;

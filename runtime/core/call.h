@@ -45,6 +45,7 @@ struct tenon_call {
   int device;
   int multiprocessors;
   void *stream;
+  bool has_planned_kernel;
 
   char *scratch;
   size_t scratch_used; /* a step may set this back, to give its scratch to the next */

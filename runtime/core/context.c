@@ -65,6 +65,9 @@ void tenon_context_attach(tenon_call *call) {
   if (!control || !report)
     tenon_refuse(call, TENON_ERROR_MEMORY, "out of memory for the context's own state");
   tenon_device_zero(call, control, sizeof *control);
+  /* Made now, since by the time a call needs it, that call has written. */
+  if (call->live)
+    tenon_device_mark(call, &ctx->marker);
   tenon_device_wait(call);
   if (!control || !report || call->status != TENON_OK) {
     tenon_device_free(TENON_DEVICE, control);

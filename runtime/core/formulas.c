@@ -116,6 +116,7 @@ void tenon_fill_frame(tenon_call *call, const tenon_formula *formula, tenon_fram
 }
 
 void tenon_launch_formula(tenon_call *call, const tenon_formula *formula, const tenon_job *job) {
+  call->has_planned_kernel = true;
   if (!call->live || job->n == 0)
     return;
   tenon_frame frame;

@@ -29,7 +29,7 @@ bool tenon_is_pinned(const tenon_array *a) {
 }
 
 static bool try_to_pin(tenon_call *call, char *begin, char *end) {
-  range *own = malloc(sizeof *own);
+  range *own = tenon_host_allocate(sizeof *own);
   if (!own)
     return tenon_refuse(call, TENON_ERROR_MEMORY, "out of host memory");
   if (!tenon_device_pin(call, begin, (size_t)(end - begin))) {

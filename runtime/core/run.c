@@ -171,7 +171,7 @@ static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
     ctx->cache.device.captured = true;
   } else {
     tenon_device_mark(call, &ctx->marker);
-    ctx->in_flight = ctx->marker != NULL;
+    ctx->in_flight = true;
   }
 }
 

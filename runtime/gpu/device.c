@@ -24,6 +24,7 @@ static const char *advice(cudaError_t error) {
     return "; update the NVIDIA driver, build Tenon with an older CUDA, or set TENON_ENGINE=cpu";
   case cudaErrorNoKernelImageForDevice:
   case cudaErrorInvalidDeviceFunction:
+  case cudaErrorJitCompilationDisabled:
     return "; build Tenon for this GPU, with -Dgpu_arch=native";
   default:
     return "";
@@ -34,8 +35,9 @@ bool tenon_cuda_ok(tenon_call *call, int error) {
   if (error == cudaSuccess)
     return true;
   (void)cudaGetLastError(); /* the status reports it, so it is not left for the caller to find */
-  return tenon_refuse(call, TENON_ERROR_CUDA, "CUDA: %s%s", cudaGetErrorString(error),
-                      advice(error));
+  return tenon_refuse(call,
+                      error == cudaErrorMemoryAllocation ? TENON_ERROR_MEMORY : TENON_ERROR_CUDA,
+                      "CUDA: %s%s", cudaGetErrorString(error), advice(error));
 }
 
 bool tenon_device_present(tenon_call *call, bool wanted) {

@@ -13,6 +13,7 @@ namespace tenon {
 
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
+constexpr int most_resident_threads = 2048; // on a multiprocessor
 // More than this needs an opt-in, which costs a driver call.
 constexpr size_t default_shared_limit = 48 << 10;
 // Room for a kernel's small shared variables, beside what it asks for at its launch.
@@ -71,15 +72,25 @@ int resident_blocks(tenon_call *call, Kernel kernel, int64_t wanted, int threads
 
 // An upper bound on resident_blocks, for sizing scratch.
 inline int64_t most_resident_blocks(const tenon_call *call, int64_t wanted, int threads) {
-  constexpr int most_threads = 2048;
-  return std::clamp<int64_t>(wanted, 1, most_threads / threads * call->multiprocessors);
+  return std::clamp<int64_t>(wanted, 1, most_resident_threads / threads * call->multiprocessors);
+}
+
+// CUDA loads a kernel at its first use, which takes device memory. That must not fail once the call
+// has written, so planning loads every kernel but the first.
+template <class Kernel> void load(tenon_call *call, Kernel kernel) {
+  cudaFuncAttributes unused;
+  if (call->has_planned_kernel)
+    tenon_cuda_ok(call, cudaFuncGetAttributes(&unused, kernel));
+  call->has_planned_kernel = true;
 }
 
 template <class... Parameters, class... Arguments>
 void launch(tenon_call *call, void (*kernel)(Parameters...), Shape shape,
             const Arguments &...arguments) {
-  if (!call->live || shape.blocks == 0)
+  if (shape.blocks == 0)
     return;
+  if (!call->live)
+    return load(call, kernel);
   cudaLaunchAttribute together{};
   together.id = cudaLaunchAttributeCooperative;
   together.val.cooperative = 1;

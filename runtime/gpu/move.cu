@@ -65,8 +65,9 @@ void transfer(tenon_call *call, Gate gate, tenon_indices index, const void *from
               int64_t n, int64_t size, bool scatter = false) {
   const int64_t words = size / int64_t{sizeof(Word)};
   // A short array is better spread over the GPU than unrolled.
-  const int64_t unroll = std::clamp<int64_t>(n * words / (int64_t{call->multiprocessors} * 2048), 1,
-                                             tuning::transfer_words_per_thread);
+  const int64_t unroll =
+      std::clamp<int64_t>(n * words / (int64_t{call->multiprocessors} * most_resident_threads), 1,
+                          tuning::transfer_words_per_thread);
   const int64_t per_block = std::max<int64_t>(transfer_threads * unroll / words, 1);
   const Transfer<Word> t{gate,
                          index,
@@ -208,7 +209,7 @@ __device__ uint32_t await_readers(const Sweep<Word> &sweep, uint32_t turn, uint3
 }
 
 template <class Word>
-__global__ void __launch_bounds__(sweep_threads, tuning::sweep_blocks)
+__global__ void __maxnreg__(tuning::sweep_registers)
     sweep_kernel(const __grid_constant__ Sweep<Word> sweep) {
   __shared__ Word buffer[sweep_words<Word> * sweep_threads];
   __shared__ uint32_t next;

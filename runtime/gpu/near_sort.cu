@@ -241,12 +241,10 @@ bool sort_as(tenon_call *call, const tenon_radix_job &job, uint32_t *done, bool 
                            done,
                            reports ? call->report : nullptr};
   call->scratch_used = mark;
-  if (call->live) {
+  if (call->live)
     allow_shared(call, kernel, shared);
-    launch(call, kernel,
-           {resident_blocks(call, kernel, tiles, threads, shared), threads, shared, true},
-           gate(call), sort);
-  }
+  const int blocks = call->live ? resident_blocks(call, kernel, tiles, threads, shared) : 1;
+  launch(call, kernel, {blocks, threads, shared, true}, gate(call), sort);
   return true;
 }
 

@@ -1,7 +1,6 @@
 // The GPU engine's primitives; algorithms/primitives.hpp lists them.
 #pragma once
 
-#include <cub/device/device_for.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
@@ -26,18 +25,24 @@ constexpr bool has_integer_scan = true;
 #endif
 }
 
-template <class F> struct Gated {
-  Gate gate;
-  F f;
-  __device__ void operator()(int64_t i) const {
-    if (!gate.closed())
-      f(i);
-  }
-};
+constexpr int each_threads = 256;
+constexpr int each_unroll = 2;
+
+// Not CUB's, which cannot be loaded ahead.
+template <class F>
+__global__ void __launch_bounds__(each_threads) each_kernel(Gate gate, int64_t n, F f) {
+  const int64_t first = int64_t{blockIdx.x} * each_threads * each_unroll + threadIdx.x;
+  if (gate.closed())
+    return;
+#pragma unroll
+  for (int u = 0; u < each_unroll; u++)
+    if (first + u * each_threads < n)
+      f(first + u * each_threads);
+}
 
 template <class F> void for_each(tenon_call *call, int64_t n, F f) {
-  if (call->live && n > 0)
-    tenon_cuda_ok(call, cub::DeviceFor::Bulk(n, Gated<F>{gate(call), f}, stream_of(call)));
+  launch(call, each_kernel<F>, {divide_up(n, each_threads * each_unroll), each_threads}, gate(call),
+         n, f);
 }
 
 template <class T, class F> __global__ void tabulate_kernel(Gate gate, uint32_t n, T *out, F f) {
@@ -68,6 +73,7 @@ template <class Algorithm> void run_cub(tenon_call *call, Algorithm algorithm) {
     size_t bytes = 0;
     tenon_cuda_ok(call, algorithm(nullptr, bytes));
     tenon_scratch(call, bytes);
+    call->has_planned_kernel = true;
   } else {
     size_t bytes = call->scratch_need - mark;
     tenon_cuda_ok(call, algorithm(tenon_scratch(call, 0), bytes));

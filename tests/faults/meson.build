@@ -5,6 +5,7 @@ if has_cuda
   wrapped += [
     'cudaCreateTextureObject',
     'cudaDestroyTextureObject',
+    'cudaDeviceGetAttribute',
     'cudaDriverGetVersion',
     'cudaEventCreateWithFlags',
     'cudaEventDestroy',
@@ -42,7 +43,7 @@ foreach name : fault_tests
     build_by_default: false,
   )
   foreach engine : ['cpu', 'gpu']
-    test(name + ' ' + engine, program, args: engine, suite: engine, timeout: 600)
+    test(name + ' ' + engine, program, args: engine, suite: [engine, 'from-c'], timeout: 600)
   endforeach
 endforeach
 

@@ -161,6 +161,17 @@ cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const v
                                : __real_cudaLaunchKernelExC(config, kernel, arguments);
 }
 
+WRAP(cudaDeviceGetAttribute);
+cudaError_t __wrap_cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+  const cudaError_t error = __real_cudaDeviceGetAttribute(value, attribute, device);
+  const int most = attribute == cudaDevAttrMultiProcessorCount            ? pretence.multiprocessors
+                   : attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? pretence.shared_bytes
+                                                                          : 0;
+  if (most > 0 && most < *value)
+    *value = most;
+  return error;
+}
+
 WRAP(cudaPointerGetAttributes);
 cudaError_t __wrap_cudaPointerGetAttributes(struct cudaPointerAttributes *attributes,
                                             const void *memory) {

@@ -18,6 +18,7 @@ int live_allocations(void);
 extern struct pretence {
   int count_error, driver_version; /* the version counts only with the error */
   int launch_error;
+  int multiprocessors, shared_bytes;
   const void *on_next_gpu;
 } pretence;
 

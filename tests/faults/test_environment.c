@@ -68,7 +68,23 @@ static void memory_on_another_gpu_is_refused(void) {
   CHECK(holds(here, input, sizeof input) && holds(there, input, sizeof input));
 }
 
-const test tests[] = {TEST(with_no_driver_or_no_gpu_calls_run_on_the_cpu),
+/* With the multiprocessors and shared memory of a GTX 1650, and then of an RTX 3050. */
+static void a_small_gpu_sorts_too(void) {
+  const struct pretence cards[] = {{.multiprocessors = 14, .shared_bytes = 64 << 10},
+                                   {.multiprocessors = 20, .shared_bytes = 99 << 10}};
+  const int64_t counts[] = {3000, 9001, 100003, 800011};
+  for (size_t trial = 0; ctx && on_device && trial < 2 * COUNT(counts); trial++, release()) {
+    const int64_t n = counts[trial / 2];
+    describe("card %d, n = %d", (int)trial % 2, (int)n);
+    pretence = cards[trial % 2];
+    CHECK_KEY(loc, is_streamed ? DRIFT : CELLS, n);
+    CHECK_KEY(fastest, is_streamed ? CELLS : DRIFT, n / 4);
+  }
+  pretence = (struct pretence){0};
+}
+
+const test tests[] = {TEST(a_small_gpu_sorts_too),
+                      TEST(with_no_driver_or_no_gpu_calls_run_on_the_cpu),
                       TEST(an_old_driver_is_an_error_that_says_what_to_do),
                       TEST(a_build_for_another_gpu_is_an_error_that_says_what_to_do),
                       TEST(memory_on_another_gpu_is_refused),

@@ -11,7 +11,7 @@ foreach name : ['computed', 'hosts', 'maps']
     build_by_default: false,
   )
   foreach engine : ['cpu', 'gpu']
-    test(name + ' ' + engine, program, args: engine, suite: engine, timeout: 600)
+    test(name + ' ' + engine, program, args: engine, suite: [engine, 'from-c'], timeout: 600)
   endforeach
 endforeach
 

@@ -202,6 +202,7 @@ contains
     type(tenon_context) :: ctx
     integer :: a(3), starts(3), square(2, 2)
     integer, pointer :: never(:)
+    integer, allocatable :: gone(:), gone_rows(:, :)
 
     a = [3, 1, 2]
     square = 0
@@ -217,6 +218,12 @@ contains
     call check(refused("'dim' is 3"), "a dimension that is not there")
     call tenon_allocate(never, -1, stat=stat, errmsg=message)
     call check(refused("negative") .and. .not. associated(never), "a negative size")
+    allocate (gone(3), gone_rows(2, 3))
+    deallocate (gone, gone_rows)
+    call tenon_sort(gone, stat=stat, errmsg=message)
+    call check(refused("'a' is null or not allocated"), "an array that is no longer allocated")
+    call tenon_permute([2, 1, 3], gone_rows, stat=stat, errmsg=message)
+    call check(refused("'a' is null or not allocated"), "the same, of rank 2")
     call tenon_context_create(ctx)
     call tenon_context_destroy(ctx)
     call tenon_sort(a, ctx=ctx, stat=stat, errmsg=message)

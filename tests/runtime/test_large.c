@@ -4,6 +4,38 @@
 /* These take long, so only the cached form runs them. */
 static bool is_main_pass(void) { return ctx && !is_streamed && on_gpu == on_device; }
 
+/* First, while CUDA has loaded no kernel: it needs memory for those too. */
+static void a_full_gpu_loses_nothing(void) {
+  enum { N = 50000, MOST_BLOCKS = 256 };
+  if (!on_device || ctx)
+    return;
+  const particle *input = make_particles(CELLS, N);
+  const int32_t *keys = random_bytes(N * sizeof *keys);
+  const int64_t *order = reference_order(keys, sizeof *keys, N, by_int32);
+  particle *a = place(input, N * sizeof *a);
+  int32_t *placed_keys = place(keys, N * sizeof *keys);
+  tenon_context *own = NULL;
+  CHECK(tenon_context_create(&own) == TENON_OK && tenon_context_reserve(own, 8 << 20) == TENON_OK);
+  void *blocks[MOST_BLOCKS];
+  int count = 0;
+  for (int64_t size = INT64_C(1) << 36; size >= 1 << 16 && count < MOST_BLOCKS;)
+    if (tenon_allocate(&blocks[count], size) == TENON_OK)
+      count++;
+    else
+      size /= 2;
+  tenon_status status;
+  while ((status = test_records_particle_sort_by_key_i32_cached(own, placed_keys, a, N)) ==
+             TENON_ERROR_MEMORY &&
+         count > 0) {
+    CHECK(holds(a, input, N * sizeof *a) && holds(placed_keys, keys, N * sizeof *keys));
+    CHECK(tenon_free(blocks[--count]) == TENON_OK);
+  }
+  CHECK(status == TENON_OK && holds(a, gathered(input, sizeof *a, order, N), N * sizeof *a));
+  while (count > 0)
+    CHECK(tenon_free(blocks[--count]) == TENON_OK);
+  tenon_context_destroy(own);
+}
+
 static void more_keys_than_an_int_holds(void) {
   const int64_t n = (INT64_C(1) << 31) + 12345;
   if (!is_main_pass())
@@ -80,7 +112,8 @@ static void memory_grows_with_the_count(void) {
     CHECK(check_sort(DRIFT, 100000000, 0) <= check_sort(CELLS, 10000000, 0) * 21 / 2);
 }
 
-const test tests[] = {TEST(more_keys_than_an_int_holds),
+const test tests[] = {TEST(a_full_gpu_loses_nothing),
+                      TEST(more_keys_than_an_int_holds),
                       TEST(more_than_4_gib_of_records),
                       TEST(memory_grows_with_the_count),
                       {0}};
