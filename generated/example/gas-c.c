@@ -84,15 +84,15 @@ static const tenon_operand tenon_operands_2[] = {
 };
 
 // In gas-cuda.cu.
-tenon_launcher tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_c7adfa15ea9c;
+tenon_launcher tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_606305ef5f91;
 
 static const tenon_formula tenon_formulas[] = {
     {3, 2, tenon_operands_0, 0, NULL, tenon_body_0,
-        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_c7adfa15ea9c), 0},
+        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_606305ef5f91), 0},
     {2, 1, tenon_operands_1, 24576, NULL, tenon_body_1,
-        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_c7adfa15ea9c), 1},
+        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_606305ef5f91), 1},
     {3, 0, tenon_operands_2, 16, tenon_map_2, NULL,
-        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_c7adfa15ea9c), 2},
+        TENON_IF_CUDA(tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_606305ef5f91), 2},
 };
 
 // For each scalar of a key: its array, its offset, its type, whether it descends, and its formula.
@@ -106,8 +106,8 @@ static const tenon_key tenon_keys[] = {
 };
 
 // For gas.F90. The name follows the layouts and keys, so a stale module does not link.
-const tenon_key *tenon_keys_gas_c7adfa15ea9c(int index);
-const tenon_key *tenon_keys_gas_c7adfa15ea9c(int index) {
+const tenon_key *tenon_keys_gas_606305ef5f91(int index);
+const tenon_key *tenon_keys_gas_606305ef5f91(int index) {
   return &tenon_keys[index];
 }
 

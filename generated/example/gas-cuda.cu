@@ -123,7 +123,7 @@ struct tenon_formula_2 {
 } // namespace
 } // namespace tenon_spec
 
-extern "C" int tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_c7adfa15ea9c(int formula,
+extern "C" int tenon_compile_gas_cuda_cu_with_nvcc_and_link_it_606305ef5f91(int formula,
     const tenon_frame *frame) {
   static constexpr int (*launchers[])(const tenon_frame *) = {
       tenon::formulas::launch<tenon_spec::tenon_formula_0>,

@@ -259,7 +259,7 @@ module tenon_calls_gas
       import :: c_ptr
       type(c_ptr), value :: state
     end subroutine tenon_op_unpin
-    type(c_ptr) function tenon_key_at(index) bind(C, name="tenon_keys_gas_c7adfa15ea9c")
+    type(c_ptr) function tenon_key_at(index) bind(C, name="tenon_keys_gas_606305ef5f91")
       import :: c_int, c_ptr
       integer(c_int), value :: index
     end function tenon_key_at

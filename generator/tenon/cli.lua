@@ -129,8 +129,18 @@ function cli.main(words, root)
     return usage_error("name a spec")
   elseif not command.folder and not command.flags["--describe"] then
     return usage_error("say where the files go, with -o DIR")
+  elseif command.depfile and (command.spec .. (command.folder or "")):find("[\r\n]") then
+    return usage_error("a depfile cannot name a path that has a line break")
   end
-  return generate(command, root)
+  local _, status = xpcall(function()
+    return generate(command, root)
+  end, function(failure)
+    -- Lua turns Ctrl-C into an error. Any other is a fault in Tenon.
+    local interrupted = tostring(failure):sub(-#"interrupted!") == "interrupted!"
+    io.stderr:write(interrupted and "tenon: interrupted" or debug.traceback(failure), "\n")
+    return interrupted and 130 or 70
+  end)
+  return status
 end
 
 return cli

@@ -138,8 +138,11 @@ end
 
 ---@return string
 function Diagnostics:report()
-  for _, mistake in ipairs(self.mistakes) do
-    mistake.line, mistake.column = locate(mistake)
+  for rank, mistake in ipairs(self.mistakes) do
+    mistake.line = mistake.place.line
+    if rank <= 10 * MOST_SHOWN then
+      mistake.line, mistake.column = locate(mistake)
+    end
   end
   table.sort(self.mistakes, function(a, b)
     if a.place.source ~= b.place.source then

@@ -1,5 +1,6 @@
 -- Turns a loaded spec into all that the templates need to know, or reports why it cannot.
 local formulas = require("tenon.model.formulas")
+local math_names = require("tenon.model.math_names")
 local names = require("tenon.model.names")
 local procedures = require("tenon.model.procedures")
 local types = require("tenon.model.types")
@@ -21,13 +22,24 @@ local util = require("tenon.util")
 
 local model = {}
 
+---@type table<tenon.Record, string>
+local layout_prints = setmetatable({}, { __mode = "k" })
+
+--- Twelve hex digits that are equal for equal types.
+---@param record tenon.Record
+---@return string
+function model.layout_print(record)
+  layout_prints[record] = layout_prints[record] or util.fingerprint(model.layout_text(record))
+  return layout_prints[record]
+end
+
 --- Text that is equal for equal types.
 ---@param record tenon.Record
 ---@return string
 function model.layout_text(record)
   local members = util.map(record.members, function(member)
     local of = member.type.kind == "scalar" and member.type.name
-      or util.fingerprint(model.layout_text(member.type --[[@as tenon.Record]]))
+      or model.layout_print(member.type --[[@as tenon.Record]])
     return table.concat({ of, member.name, member.form or "", table.concat(member.extents, ",") }, " ")
   end)
   return record.name .. "{" .. table.concat(members, ";") .. "}"
@@ -69,9 +81,12 @@ function model.build(spec, diagnostics, with_mpi)
     )
   end
   ---@type tenon.Checker
-  local checker = { resolved = {}, diagnostics = diagnostics, code_pieces = 0, code_bytes = 0 }
+  local checker = { resolved = {}, diagnostics = diagnostics, keys = 0, code_pieces = 0, code_bytes = 0 }
   local records = types.check(spec, checker)
   local maps, helpers = formulas.check(spec, checker)
+  if checker.code_pieces > 0 then
+    math_names.check(records, maps, diagnostics)
+  end
   local list, collectives =
     procedures.derive(util.with(spec, { stem = problem and "spec" or spec.stem }), records, maps, diagnostics, with_mpi)
   if #diagnostics.mistakes == 0 and #records + #maps + #helpers == 0 and not builtin then

@@ -15,10 +15,10 @@ local MOST_BYTES = 2 ^ 20
 local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
 
 -- Each would let the preprocessor see other code than this file does.
-local FORBIDDEN_ANYWHERE = {
+local FORBIDDEN_IN_COMMENTS_TOO = { { "\\[ \t]*\n", "a backslash at the end of a line" } }
+local FORBIDDEN_IN_LITERALS_TOO = {
   { "[%z\1-\8\11-\31\127]", "a control character" },
   { "%?%?[=/'()!<>-]", "a trigraph" },
-  { "\\[ \t]*\n", "a backslash at the end of a line" },
 }
 local FORBIDDEN_IN_CODE = {
   { "#", "a preprocessor directive" },
@@ -49,19 +49,21 @@ local function extent(text, at)
   return stop and text:sub(stop, stop) == opener and stop or nil
 end
 
---- The text with spaces in place of its comments and of what its literals hold.
+--- The text with spaces in place of its comments, so that lines and columns stay.
 ---@param text string
----@return string? bare
+---@param literals_too boolean also in place of what its literals hold
+---@return string? blanked
 ---@return integer? unclosed where something starts that never ends
-local function blank_out(text)
+local function blank_out(text, literals_too)
   local parts, done = {}, 0
   local at = text:find("[/\"']")
   while at do
     local last = extent(text, at)
     if last == nil then
       return nil, at
-    elseif last then
-      parts[#parts + 1] = text:sub(done + 1, at - 1) .. text:sub(at, at):gsub("/", " ") .. (" "):rep(last - at)
+    elseif last and (literals_too or text:sub(at, at) == "/") then
+      local inside = text:sub(at + 1, last):gsub("[^\n]", " ")
+      parts[#parts + 1] = text:sub(done + 1, at - 1) .. text:sub(at, at):gsub("/", " ") .. inside
       done = last
     end
     at = text:find("[/\"']", (last or at) + 1)
@@ -168,11 +170,16 @@ end
 ---@return string? problem
 ---@return integer? at
 local function first_problem(shape, found)
-  local bare, unclosed = blank_out(found.text)
+  local bare, unclosed = blank_out(found.text, true)
   if not bare then
     return "has a comment or a quote that is not closed", unclosed
   end
-  local problem, at = forbidden(found.text .. "\n", FORBIDDEN_ANYWHERE)
+  local problem, at = forbidden(found.text .. "\n", FORBIDDEN_IN_COMMENTS_TOO)
+  -- No compiler sees a comment, so it may hold any bytes in any encoding.
+  found.text = assert(blank_out(found.text, false))
+  if not problem then
+    problem, at = forbidden(found.text, FORBIDDEN_IN_LITERALS_TOO)
+  end
   if not problem then
     problem, at = forbidden(bare, FORBIDDEN_IN_CODE)
   end
@@ -183,6 +190,17 @@ local function first_problem(shape, found)
     return problem or "is empty", at
   end
   return SHAPES[shape](found, bare)
+end
+
+--- Without blank lines at its ends or spaces at its lines' ends, which editors add and remove.
+---@param found tenon.Code
+---@return tenon.Code
+local function trimmed(found)
+  local text = found.text:reverse():gsub("^%s+", ""):gsub("\n[ \t]+", "\n"):reverse()
+  local blank_lines = #text:match("^\n*")
+  found.text = text:sub(blank_lines + 1)
+  found.place.line = found.place.line + (found.is_literal and blank_lines or 0)
+  return found
 end
 
 ---@param shape "expression"|"body"|"functions"
@@ -200,7 +218,7 @@ function code.check(shape, text, title, place, checker)
   local found = locate(text, place)
   local problem, at = first_problem(shape, found)
   if not problem then
-    return found
+    return trimmed(found)
   end
   local line = found.place.line + (found.is_literal and newlines(text, (at or 1) - 1) or 0)
   return checker.diagnostics:error(util.with(found.place, { line = line }), title .. " " .. problem)

@@ -27,7 +27,8 @@ local SETTINGS = {
   },
   c = {
     valid = function(text)
-      return text:gsub("^struct +", ""):find("^[A-Za-z_][A-Za-z0-9_]*$")
+      local name = text:gsub("^struct +", "")
+      return name:find("^[A-Za-z_][A-Za-z0-9_]*$") and not names.is_c_keyword(name)
     end,
     wanted = 'a C type such as "struct tracer" or "tracer_t"',
   },

@@ -34,7 +34,8 @@ local util = require("tenon.util")
 ---@class tenon.Checker
 ---@field resolved table<table, tenon.Record> the types so far, by declaration
 ---@field diagnostics tenon.Diagnostics
----@field code_pieces integer so far
+---@field keys integer with quantities, so far
+---@field code_pieces integer
 ---@field code_bytes integer
 
 local formulas = {}

@@ -40,7 +40,7 @@ local FORTRAN_TYPES = util.set([[
 local SYSTEM_HEADERS = util.set([[
   alloca assert complex ctype cuda cuda_runtime endian errno fcntl features fenv float inttypes limits
   locale malloc math memory mpi omp pthread sched setjmp signal stdarg stdatomic stdbool stddef stdint
-  stdio stdlib string strings threads time unistd wchar iso_c_binding iso_fortran_env
+  stdio stdlib string strings tgmath threads time unistd wchar iso_c_binding iso_fortran_env
 ]])
 
 --- Why no member, key or type may have this name.
@@ -52,6 +52,12 @@ function names.malformed(name)
   elseif #name > names.LONGEST then
     return ("has %d characters, and Fortran allows %d"):format(#name, names.LONGEST)
   end
+end
+
+---@param name string
+---@return boolean
+function names.is_c_keyword(name)
+  return C_KEYWORDS[name] or false
 end
 
 --- Why this name cannot stand by itself in C, as those of members and types do.

@@ -30,13 +30,19 @@ local util = require("tenon.util")
 
 local procedures = {}
 
-local MOST_KEYS = 1000
+-- Members times keys times operations: this bounds the size of the output.
+local MOST_PARAMETERS = 200000
 
 -- What generated procedures use themselves. A group's member of such a name gets an underscore.
 local RESERVED = util.set([[
   ctx stat errmsg dim args n bins capacity a_length out_length merge present shape size
   c_loc c_funloc c_null_ptr c_null_char c_bool c_int8_t c_int16_t c_int32_t c_int64_t c_float c_double
   c_float_complex c_double_complex
+]])
+
+local MPI_TYPES = util.set([[
+  MPI_Aint MPI_Comm MPI_Count MPI_Datatype MPI_Errhandler MPI_File MPI_Fint MPI_Group MPI_Info
+  MPI_Message MPI_Offset MPI_Op MPI_Request MPI_Status MPI_Win
 ]])
 
 --- One table of types for each way to fill in the row's variable.
@@ -247,13 +253,18 @@ end
 ---@param list tenon.Procedure[]
 ---@param records tenon.Record[]
 ---@param stem string
+---@param with_mpi boolean?
 ---@param diagnostics tenon.Diagnostics
-local function check_names(list, records, stem, diagnostics)
+local function check_names(list, records, stem, with_mpi, diagnostics)
   ---@type table<string, table>, table<string, table[]>, table<table, boolean>
   local c, generics, blamed = {}, {}, {}
   for _, record in ipairs(records) do
     if util.set("_allocate _free")[record.name:lower():match("^" .. stem:lower() .. "(.*)")] then
       diagnostics:error(record.place, record.title .. " is named like one of the spec's procedures", record.name)
+    elseif with_mpi and record.name:lower() == stem:lower() .. "_mpi" then
+      diagnostics:error(record.place, record.title .. " is named like the spec's MPI module", record.name)
+    elseif with_mpi and record.kind == "struct" and not record.extern.c and MPI_TYPES[record.name] then
+      diagnostics:error(record.place, record.title .. " is defined by <mpi.h>", record.name)
     end
     local claim = { title = ("the type '%s'"):format(record.name) }
     c[record.name], generics[record.name:lower()] = claim, { claim }
@@ -267,7 +278,8 @@ local function check_names(list, records, stem, diagnostics)
     ---@param problem string
     local function blame(problem)
       if not blamed[culprit] then
-        diagnostics:error(culprit.place, title .. " " .. problem, culprit.name)
+        local hint = procedure.operation.collective and "only the MPI calls need this name; rename, or leave them out"
+        diagnostics:error(culprit.place, title .. " " .. problem, culprit.name, hint or nil)
       end
       blamed[culprit] = true
     end
@@ -276,6 +288,8 @@ local function check_names(list, records, stem, diagnostics)
       local name = procedure.c_name .. form
       if c[name] then
         blame(("and %s both lead to the name '%s'"):format(c[name].title, name))
+      elseif not names.malformed(name) and names.unusable(name) then
+        blame(("leads to the name '%s', which %s"):format(name, names.unusable(name)))
       end
       c[name] = claim
     end
@@ -327,24 +341,27 @@ end
 ---@return tenon.Procedure[] collective those of STEM_mpi, which are not in `list`
 function procedures.derive(spec, records, maps, diagnostics, with_mpi)
   local rows = util.extend(util.extend({}, operations), with_mpi and collectives or {})
-  local list, collective, keys = {}, {}, 0
+  local list, collective, parameters = {}, {}, 0
   for _, record in ipairs(records) do
-    keys = keys + #record.keys + #record.quantities
-    if keys > MOST_KEYS then
-      diagnostics:error(record.place, ("a spec may have at most %d keys and quantities"):format(MOST_KEYS))
-      break
-    end
     local sound = not record.imported and #record.members > 0 and (record.kind == "struct" or #record.members <= 64)
     for _, operation in ipairs(sound and rows or {}) do
       for _, key in ipairs(occasions(operation, record)) do
-        util.extend(operation.collective and collective or list, instances(spec.stem, operation, record, key or nil))
+        for _, procedure in ipairs(instances(spec.stem, operation, record, key or nil)) do
+          table.insert(operation.collective and collective or list, procedure)
+          parameters = parameters + #procedure.parameters
+        end
+        if parameters > MOST_PARAMETERS then
+          local message = "the spec's procedures would have more than %d arguments in all; declare fewer keys"
+          diagnostics:error(record.place, message:format(MOST_PARAMETERS))
+          return {}, {}
+        end
       end
     end
   end
   for _, map in ipairs(maps) do
     list[#list + 1] = for_map(spec.stem, map)
   end
-  check_names(util.extend(util.extend({}, list), collective), records, spec.stem, diagnostics)
+  check_names(util.extend(util.extend({}, list), collective), records, spec.stem, with_mpi, diagnostics)
   return spec.has_scalars and util.extend(for_scalars(), list) or list, collective
 end
 

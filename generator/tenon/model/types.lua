@@ -38,6 +38,8 @@ local types = {}
 local MOST_LEAVES = 4096
 local MOST_COLUMNS = 64
 local MOST_TYPES = 256
+local MOST_KEYS = 1000
+local MOST_LEAVES_IN_ALL = 200000
 local DEEPEST = 16
 
 ---@param offset integer
@@ -148,7 +150,11 @@ local function check_record(declaration, spec, checker)
     if node.kind == "extern" then
       extern.check(record, node, spec.stem, diagnostics)
     elseif node.kind ~= "member" then
-      local key = keys.check(record, node, checker)
+      checker.keys = checker.keys + 1
+      if checker.keys == MOST_KEYS + 1 then
+        diagnostics:error(record.place, ("a spec may have at most %d keys and quantities"):format(MOST_KEYS))
+      end
+      local key = checker.keys <= MOST_KEYS and keys.check(record, node, checker)
       if key and members.claim(seen[node.kind], record.title, node.kind, key.name, node.place, diagnostics) then
         table.insert(node.kind == "key" and record.keys or record.quantities, key)
       end
@@ -161,7 +167,7 @@ end
 ---@param checker tenon.Checker
 ---@return tenon.Record[]
 function types.check(spec, checker)
-  local records, seen, diagnostics = {}, {}, checker.diagnostics
+  local records, seen, leaves, diagnostics = {}, {}, 0, checker.diagnostics
   for index, declaration in ipairs(spec.declarations) do
     local name, place = declaration.name, declaration.place
     if index > MOST_TYPES then
@@ -175,9 +181,14 @@ function types.check(spec, checker)
     end
     local record = check_record(declaration, spec, checker)
     checker.resolved[declaration] = record
+    leaves = leaves + (record.kind == "struct" and record.leaves or 0)
     if members.claim(seen, "the spec", "type", name, place, diagnostics) and not problem then
       records[#records + 1] = record
     end
+  end
+  if leaves > MOST_LEAVES_IN_ALL then
+    local message = "a spec's structs may have at most %d members in all, counting nested ones"
+    diagnostics:error({ source = spec.source }, message:format(MOST_LEAVES_IN_ALL))
   end
   extern.check_distinct(records, diagnostics)
   return records

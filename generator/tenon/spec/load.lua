@@ -113,8 +113,9 @@ end
 function Loader:refuse_syntax(source, problem)
   local line, message = problem:match("^[^:]*:(%d+): (.*)$")
   local place = { source = source, line = line and math.min(tonumber(line) or 1, #source.lines) }
-  local code = (source.lines[place.line] or ""):gsub("%-%-.*", "")
+  local code = (source.lines[place.line] or ""):gsub("%-%-.*", ""):gsub("/[/*].*", "")
   local hint = code:find("[\128-\255]") and "this line has a character outside ASCII, such as a curly quote"
+    or code:find("%[[%w_]+%]%]") and "']]' ends a string in [[ ]]; put code such as a[b[i]] in [=[ ]=]"
     or problem:find("'}' expected", 1, true) and "is a comma missing?"
   self:stop(place, message or problem, nil, hint or nil)
 end

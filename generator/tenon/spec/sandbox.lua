@@ -5,8 +5,11 @@ local sandbox = {}
 
 local STEP = 16
 local MOST_INSTRUCTIONS = 2e7
+-- One instruction may copy a long string, so their count does not bound the time.
+local MOST_SECONDS = 3
 local MOST_KILOBYTES = 32 * 1024
 local LONGEST_STRING = 2 ^ 20
+local LONGEST_LIST = 2 ^ 22
 
 ---@param library table
 ---@param names string
@@ -29,25 +32,47 @@ end
 --- No patterns: a hook cannot interrupt a match that takes forever.
 ---@return table
 local function string_library()
-  local library = subset(string, "byte char format len lower reverse sub upper")
-  function library.rep(text, count)
-    check_length(math.max(#tostring(text), 1) * (tonumber(count) or 0))
-    return string.rep(text, count)
+  local library = subset(string, "byte char len lower reverse sub upper")
+  function library.format(...)
+    local length = 0
+    for _, argument in pairs({ ... }) do
+      length = length + #tostring(argument)
+    end
+    check_length(length)
+    return string.format(...)
+  end
+  function library.rep(text, count, separator)
+    separator = separator or ""
+    check_length(math.max(#tostring(text) + #tostring(separator), 1) * ((tonumber(count) or 0) + 0.0))
+    return string.sub(string.rep(separator .. text, count), #tostring(separator) + 1)
   end
   return library
 end
 
+--- These move elements in a loop that no hook interrupts, and a sparse list may claim any length.
+---@param name "insert"|"remove"|"sort"
+---@return function
+local function bounded(name)
+  return function(list, ...)
+    local position = name == "insert" and select("#", ...) == 2 and tonumber((...)) or 1
+    if type(list) == "table" and (#list > LONGEST_LIST or position < 1 or position > #list + 1) then
+      error("table." .. name .. " got a position outside its list, or a list with gaps", 2)
+    end
+    return table[name](list, ...)
+  end
+end
+
 ---@return table
 local function table_library()
-  local library = subset(table, "insert remove sort")
+  local library = { insert = bounded("insert"), remove = bounded("remove"), sort = bounded("sort") }
   library.unpack = table.unpack or rawget(_G, "unpack") -- luacheck: ignore 143
-  function library.concat(list, separator)
+  function library.concat(list, separator, first, last)
     local length = 0
-    for _, item in ipairs(list) do
-      length = length + #tostring(item) + #tostring(separator or "")
+    for index = first or 1, last or #list do
+      length = length + #tostring(list[index]) + #tostring(separator or "")
     end
     check_length(length)
-    return table.concat(list, separator)
+    return table.concat(list, separator, first, last)
   end
   return library
 end
@@ -114,11 +139,11 @@ end
 ---@param body function
 ---@param handler fun(problem: any)
 function sandbox.limit(body, handler)
-  local instructions = 0
+  local instructions, deadline = 0, os.clock() + MOST_SECONDS
   local allowed = collectgarbage("count") + MOST_KILOBYTES
   debug.sethook(function()
     instructions = instructions + STEP
-    if instructions > MOST_INSTRUCTIONS then
+    if instructions > MOST_INSTRUCTIONS or instructions % (STEP * STEP) == 0 and os.clock() > deadline then
       error("the spec runs too long; is there an endless loop?", 0)
     end
     if collectgarbage("count") > allowed then

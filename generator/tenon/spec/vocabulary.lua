@@ -33,6 +33,9 @@ local util = require("tenon.util")
 
 local vocabulary = {}
 
+-- Of a name, a path or a setting, which later steps match, copy and quote.
+local LONGEST_TEXT = 4096
+
 -- A spec holds only empty handles, so it cannot damage a node.
 ---@type table<table, tenon.Node>
 local nodes = setmetatable({}, { __mode = "k" })
@@ -89,6 +92,15 @@ local function is_list(value)
   return type(value) == "table" and not nodes[value]
 end
 
+---@param value any
+---@return any value
+local function short(value)
+  if type(value) == "string" and #value > LONGEST_TEXT then
+    error(("a name or a path may have at most %d characters"):format(LONGEST_TEXT), 0)
+  end
+  return value
+end
+
 --- Nested lists are spliced in, and nil and false left out, so that a spec can compute its items.
 ---@param list table
 ---@param items any[]
@@ -101,11 +113,11 @@ local function flatten(list, items, stray, depth)
   end
   for _, key in ipairs(util.sorted_keys(list)) do
     if type(key) ~= "number" then
-      stray(key)
+      stray(short(key))
     elseif is_list(list[key]) then
       flatten(list[key], items, stray, depth + 1)
     else
-      items[#items + 1] = list[key] or nil
+      items[#items + 1] = short(list[key]) or nil
     end
   end
   return items
@@ -132,7 +144,7 @@ function vocabulary.words(reader)
       if type(name) ~= "string" then
         return refuse(("'%s' takes a name in quotes, not %s"):format(word, describe(name)), name)
       end
-      return make(name)
+      return make(short(name))
     end
   end
 
@@ -253,6 +265,10 @@ function vocabulary.words(reader)
   function words.extern(settings)
     if not is_list(settings) then
       return refuse("'extern' takes settings in braces, not " .. describe(settings), settings)
+    end
+    for key, value in pairs(settings) do
+      short(key)
+      short(value)
     end
     return handle_for({ kind = "extern", settings = util.with(settings, {}), place = reader.here() })
   end

@@ -36,7 +36,7 @@ local function struct_view(record)
     opening = tag and c.type(record) or "typedef struct " .. (record.extern.c or record.name),
     closing = tag and "" or " " .. (record.extern.c or record.name),
     defined_here = not is_extern,
-    guard = ("TENON_TYPE_%s_%s"):format(record.name, util.fingerprint(model_of.layout_text(record))),
+    guard = ("TENON_TYPE_%s_%s"):format(record.name, model_of.layout_print(record)),
     members = util.map(record.members, function(member)
       local extents = #member.extents > 0 and "[" .. table.concat(member.extents, "][") .. "]" or ""
       return {
@@ -96,7 +96,7 @@ local function parameter_view(parameter, length, taken)
   }
 end
 
---- Renames parameters that would hide a type.
+--- Renames parameters that would hide a type, or the function that the plain form calls.
 ---@param procedure tenon.Procedure
 ---@param typedefs table<string, boolean>
 ---@return tenon.Parameter[] parameters
@@ -110,7 +110,8 @@ local function distinct_parameters(procedure, typedefs)
     taken[parameter.name:lower()] = true
   end
   local parameters = util.map(procedure.parameters, function(parameter)
-    return typedefs[parameter.name] and util.with(parameter, { name = names.fresh(parameter.name, taken) }) or parameter
+    local hides = typedefs[parameter.name] or parameter.name == procedure.c_name .. "_cached"
+    return hides and util.with(parameter, { name = names.fresh(parameter.name, taken) }) or parameter
   end)
   return parameters, taken
 end
@@ -153,7 +154,7 @@ end
 ---@param model tenon.Model
 ---@return table
 function c.view(model)
-  local headers, typedefs = {}, {}
+  local headers, typedefs = {}, { MPI_Comm = true }
   for _, record in ipairs(model.structs) do
     if record.extern.header then
       headers[record.extern.header] = headers[record.extern.header] or record

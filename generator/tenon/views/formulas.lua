@@ -24,7 +24,7 @@ local function code_lines(code)
     return ("\\%03o"):format(character:byte())
   end)
   local lines, directive = {}, ""
-  for index, line in ipairs(util.lines(code.text:match("^.*%S"))) do
+  for index, line in ipairs(util.lines(code.text)) do
     directive = ('#line %d "%s"'):format(code.place.line + (code.is_literal and index - 1 or 0), file)
     lines[#lines + 1] = (index == 1 or not code.is_literal) and directive or nil
     lines[#lines + 1] = line
