@@ -1,4 +1,4 @@
--- The command line, and specs as people really save them.
+-- The command line.
 package.path = arg[1] .. "/tests/generator/?.lua"
 local t = require("support")
 
@@ -76,21 +76,6 @@ for name, words in pairs({
 }) do
   t.write(name .. ".lua", spec)
   refuses(name .. ".lua -o out", 1, words)
-end
-
-t.shell([[mkdir "it's a \$folder" && cp geometry.lua "it's a \$folder"]])
-for title, text in pairs({
-  ["CRLF"] = spec:gsub("\n", "\r\n"),
-  ["CR"] = spec:gsub("\n", "\r"),
-  ["byte-order mark"] = "\239\187\191" .. spec,
-  ["tabs"] = spec:gsub("  ", "\t"),
-  ["no last newline"] = spec:gsub("\n$", ""),
-  ["comments"] = "-- r\195\169sum\195\169 \231\178\146\229\173\144 \233 */ #include\n" .. spec,
-}) do
-  t.write("it's a $folder/grains.lua", text)
-  local folder = t.quote("it's a $folder")
-  t.tenon(("%s/grains.lua -o %s/'new out'"):format(folder, folder))
-  t.equal(title, t.shell(("diff -r -x deps out %s/'new out' && rm -r %s/'new out'"):format(folder, folder)), 0)
 end
 
 t.write("shadow.lua", 'struct "select" { int8 "a" }\nstruct "outer" { select "s" }')

@@ -32,23 +32,4 @@ for spec, start in pairs({
   t.equal(start .. " once", status == 1 and select(2, errors:gsub("error: ", "")), 1)
 end
 
--- Whatever one edit does to a valid spec, the answer is output or a message.
-local valid_specs =
-  { t.read(t.root .. "/tests/specs/test_names.lua"), t.read(t.root .. "/examples/projects/formulas/gas.lua") }
-local state = 1
-local function random(limit)
-  state = state * 48271 % 2147483647
-  return state % limit + 1
-end
-local pieces = { "", ",", "{", "}", '"', "[0]", "[2]", ".", "(", "nil", " key ", " dim ", " 7 ", "={}", " rows ", "\\" }
-for round = 1, 300 do
-  local valid = valid_specs[round % 2 + 1]
-  local at = random(#valid)
-  local spec = valid:sub(1, at) .. pieces[random(#pieces)] .. valid:sub(at + random(8))
-  t.write("mutant.lua", spec)
-  local status, _, errors = t.tenon("mutant.lua --describe")
-  local is_clean = status == 0 and errors == "" or status == 1 and errors:find("^mutant%.lua:?%d*: error: ") ~= nil
-  t.equal(spec .. errors, is_clean, true)
-end
-
 t.finish()

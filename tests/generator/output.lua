@@ -2,16 +2,11 @@
 package.path = arg[1] .. "/tests/generator/?.lua"
 local t = require("support")
 
-local interpreters = { t.lua }
-for _, version in ipairs({ "5.1", "5.2", "5.3", "5.4", "5.5" }) do
-  interpreters[#interpreters + 1] = t.shell("command -v lua" .. version) == 0 and "lua" .. version or nil
-end
-
 local records = t.quote(t.root .. "/tests/specs/test_records.lua")
 t.tenon(records .. " -o records")
 local formulas = t.quote(t.root .. "/tests/formulas/test_formulas.lua")
 t.tenon(formulas .. " -o formulas")
-for _, lua in ipairs(interpreters) do
+for _, lua in ipairs(t.interpreters()) do
   for _, stem in ipairs({ "tenon", "sample" }) do
     local spec, golden = t.quote(t.root .. "/specs/" .. stem .. ".lua"), t.quote(t.root .. "/generated")
     local status, _, errors = t.tenon(("%s -o %s --mpi --check"):format(spec, golden), lua)

@@ -22,9 +22,22 @@ function support.shell(command)
   return tonumber(status), support.read(".out"), support.read(".err")
 end
 
-function support.tenon(arguments, lua)
+function support.command(arguments, lua)
   local main = support.quote(support.root .. "/generator/main.lua")
-  return support.shell(("%s %s %s"):format(support.quote(lua or support.lua), main, arguments))
+  return ("%s %s %s"):format(support.quote(lua or support.lua), main, arguments)
+end
+
+function support.tenon(arguments, lua)
+  return support.shell(support.command(arguments, lua))
+end
+
+--- The Lua that was given, then each version that is installed.
+function support.interpreters()
+  local interpreters = { support.lua }
+  for _, version in ipairs({ "5.1", "5.2", "5.3", "5.4", "5.5" }) do
+    interpreters[#interpreters + 1] = support.shell("command -v lua" .. version) == 0 and "lua" .. version or nil
+  end
+  return interpreters
 end
 
 --- A relative path is in the scratch folder. Returns nil if there is no such file.

@@ -1,0 +1,14 @@
+generator_tests = ['command', 'diagnostics', 'docs', 'interrupted', 'output', 'sandbox']
+# These compile what they generate, with GCC's flags.
+generator_tests += cc.get_id() == 'gcc' and fc.get_id() == 'gcc' ? ['mutants', 'names', 'saved'] : []
+
+foreach name : generator_tests
+  test(
+    name,
+    lua,
+    args: [files(name + '.lua'), meson.project_source_root(), lua.full_path()],
+    env: {'CC': ' '.join(cc.cmd_array()), 'FC': ' '.join(fc.cmd_array())},
+    suite: 'generator',
+    timeout: 120,
+  )
+endforeach
