@@ -3,7 +3,7 @@ package.path = arg[1] .. "/tests/generator/?.lua"
 local compiler = require("compiler")
 local t = require("support")
 
-local NAMES = "pin unpin helper migrate global_sort index r comm destination needed capacity body frame in i gamma"
+local NAMES = "pin unpin helper migrate global_sort index r comm destination needed capacity body frame in c_int gamma"
 
 local function each(format)
   return (NAMES:gsub("%S+", format))

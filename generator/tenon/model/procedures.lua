@@ -36,8 +36,8 @@ local MOST_PARAMETERS = 200000
 -- What generated procedures use themselves. A group's member of such a name gets an underscore.
 local RESERVED = util.set([[
   ctx stat errmsg dim args n bins capacity a_length out_length merge present shape size
-  c_loc c_funloc c_null_ptr c_null_char c_bool c_int8_t c_int16_t c_int32_t c_int64_t c_float c_double
-  c_float_complex c_double_complex
+  c_loc c_funloc c_null_ptr c_null_char c_bool c_int c_int8_t c_int16_t c_int32_t c_int64_t c_float
+  c_double c_float_complex c_double_complex
 ]])
 
 local MPI_TYPES = util.set([[
