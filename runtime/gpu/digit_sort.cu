@@ -6,10 +6,10 @@
 namespace tenon {
 namespace {
 
-// CUB sorts eight bits a pass.
+int64_t passes(int begin, int end) { return divide_up(end - begin, tuning::one_pass_bits); }
+
 bool split_saves_a_pass(int begin, int end) {
-  return begin < split_bits && end > split_bits &&
-         divide_up(end - split_bits, 8) < divide_up(end - begin, 8);
+  return begin < split_bits && end > split_bits && passes(split_bits, end) < passes(begin, end);
 }
 
 void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
@@ -91,7 +91,7 @@ private:
       return preserving(keys, job.sorted_keys ? static_cast<Key *>(job.sorted_keys) : spare_keys,
                         values_in(spare_values), begin, end);
     // Positions start in the buffer from which the passes will bring them to the output.
-    Value *values = values_in(divide_up(end - begin, 8) % 2 ? spare_values : sorted_values);
+    Value *values = values_in(passes(begin, end) % 2 ? spare_values : sorted_values);
     cub::DoubleBuffer<Key> both_keys(keys, spare_keys);
     cub::DoubleBuffer<Value> both_values(values,
                                          values == spare_values ? sorted_values : spare_values);

@@ -158,14 +158,21 @@ template <class Key> __device__ Totals add_up(const NearSort<Key> &s, uint32_t f
   return fold_block(totals, add);
 }
 
-template <class Key> __device__ void announce(const NearSort<Key> &s, bool done) {
-  if (blockIdx.x > 0 || threadIdx.x > 0)
+// The first block says what is left to do. Each of its threads has a probe: the bits in which one
+// of some evenly spaced keys differs from the first.
+template <class Key> __device__ void announce(const NearSort<Key> &s, bool done, Key probe) {
+  if (blockIdx.x > 0)
     return;
-  *s.done = done;
+  const bool has_few_digits = __syncthreads_and(probe >> 2 * tuning::one_pass_bits == 0);
+  if (threadIdx.x > 0)
+    return;
+  const bool needs_digits = !done && (s.fallback == Fallback::digits ||
+                                      (s.fallback == Fallback::either && has_few_digits));
+  *s.skips_sampling = done || needs_digits;
   if (done && s.job.was_sorted)
     *s.job.was_sorted = *s.unsorted == 0;
-  if (s.report) {
-    s.report->unsorted = !done;
+  if (s.fallback != Fallback::sampling) {
+    s.report->unsorted = needs_digits;
     __threadfence_system();
     s.report->is_ready = 1;
   }
@@ -180,11 +187,13 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
     return;
   if (blockIdx.x == 0 && threadIdx.x == 0)
     *s.unsorted = 0;
+  const Key probe =
+      blockIdx.x == 0 ? s.job.key(s.size() / threads * threadIdx.x) ^ s.job.key(0) : 0;
   find_medians(s);
   sync_blocks();
   const uint32_t ordered = count_ordered(s);
   if (ordered < s.least_ordered)
-    return announce(s, false);
+    return announce(s, false, probe);
   const auto first_tile = uint32_t(uint64_t{s.tiles} * blockIdx.x / gridDim.x);
   const auto end_tile = uint32_t(uint64_t{s.tiles} * (blockIdx.x + 1) / gridDim.x);
   const auto prefetch_tile = [&](const void *keys, uint32_t tile) {
@@ -197,7 +206,7 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
 
   const Totals totals = add_up(s, first_tile);
   const bool works = totals.overflows == 0 && totals.departures <= s.most_departures;
-  announce(s, works);
+  announce(s, works, probe);
   if (!works || (*s.unsorted == 0 && !tenon_has_other_outputs(&s.job)))
     return;
   if (s.saved_keys || s.job.saved_values) {
@@ -220,7 +229,8 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
 }
 
 template <class Key>
-bool sort_as(tenon_call *call, const tenon_radix_job &job, uint32_t *done, bool reports) {
+bool sort_as(tenon_call *call, const tenon_radix_job &job, Fallback fallback,
+             uint32_t *skips_sampling) {
   const auto kernel = near_sort_kernel<Key>;
   constexpr size_t shared = sizeof(Shared<Key>);
   if (shared + static_shared_allowance > shared_limit(call))
@@ -228,7 +238,7 @@ bool sort_as(tenon_call *call, const tenon_radix_job &job, uint32_t *done, bool 
   const size_t mark = call->scratch_used;
   const int64_t tiles = divide_up(job.n, tile_size);
   const bool forced = call->forced_path == TENON_PATH_NEARLY_SORTED;
-  call->needs_control |= reports;
+  call->needs_control |= fallback != Fallback::sampling;
   const NearSort<Key> sort{PairJob<Key>(call, job),
                            uint32_t(tiles),
                            uint32_t(forced ? 0 : tiles - tiles / tuning::near_leavers_one_in),
@@ -238,8 +248,9 @@ bool sort_as(tenon_call *call, const tenon_radix_job &job, uint32_t *done, bool 
                            scratch<Pair<Key>>(call, tiles * inbox_size),
                            job.sorted_keys == job.keys ? scratch<Key>(call, job.n) : nullptr,
                            scratch<uint32_t>(call, 1),
-                           done,
-                           reports ? call->report : nullptr};
+                           skips_sampling,
+                           fallback,
+                           call->report};
   call->scratch_used = mark;
   if (call->live)
     allow_shared(call, kernel, shared);
@@ -250,10 +261,10 @@ bool sort_as(tenon_call *call, const tenon_radix_job &job, uint32_t *done, bool 
 
 } // namespace
 
-bool sort_if_nearly_sorted(tenon_call *call, const tenon_radix_job &job, uint32_t *done,
-                           bool reports) {
-  return job.key_size == 4 ? sort_as<uint32_t>(call, job, done, reports)
-                           : sort_as<uint64_t>(call, job, done, reports);
+bool sort_if_nearly_sorted(tenon_call *call, const tenon_radix_job &job, Fallback fallback,
+                           uint32_t *skips_sampling) {
+  return job.key_size == 4 ? sort_as<uint32_t>(call, job, fallback, skips_sampling)
+                           : sort_as<uint64_t>(call, job, fallback, skips_sampling);
 }
 
 } // namespace tenon

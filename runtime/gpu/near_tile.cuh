@@ -31,8 +31,9 @@ template <class Key> struct NearSort {
   Traffic *traffic;
   Pair<Key> *inboxes;
   Key *saved_keys; // null unless the output overwrites them
-  uint32_t *unsorted, *done;
-  tenon_report *report; // may be null
+  uint32_t *unsorted, *skips_sampling;
+  Fallback fallback;
+  tenon_report *report;
 
   __device__ uint32_t size() const { return uint32_t(job.n); }
   __device__ uint32_t size_of(uint32_t tile) const {

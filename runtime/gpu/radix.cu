@@ -1,32 +1,50 @@
 // Chooses how the GPU sorts keys with values.
 #include "gpu/radix.cuh"
 
-using namespace tenon;
+namespace tenon {
+namespace {
 
-static bool is_general(tenon_path path) {
-  return path == TENON_PATH_GENERAL || path == TENON_PATH_RESAMPLE;
+// The most keys for which sampling is quicker than CUB, as far as the host can tell.
+int64_t most_to_sample(tenon_call *call, const tenon_radix_job &job) {
+  if (call->frugal)
+    return 0;
+  const int64_t limit = sampling_limit(call, job);
+  return job.bits <= tuning::one_pass_bits ? std::min<int64_t>(limit, tuning::digits_from) : limit;
 }
 
+bool may_be_nearly_sorted(const tenon_call *call, const tenon_radix_job &job) {
+  if (call->forced_path == TENON_PATH_NEARLY_SORTED)
+    return true;
+  return call->forced_path != TENON_PATH_GENERAL && call->forced_path != TENON_PATH_RESAMPLE &&
+         job.n >= tuning::nearly_sorted_from && job.bits > tuning::one_pass_bits;
+}
+
+} // namespace
+} // namespace tenon
+
 void tenon_gpu_radix(tenon_call *call, const tenon_radix_job *job) {
+  using namespace tenon;
   const size_t mark = call->scratch_used;
-  const int64_t limit = call->frugal ? 0 : sampling_limit(call, *job);
-  const bool samples = job->n <= limit;
-  auto *done = scratch<uint32_t>(call, 1);
-  // Only the host can call CUB off, so before it the short cut needs a call that may wait.
-  const bool tries =
-      (samples || call->waits) && !is_general(call->forced_path) &&
-      (job->n >= tuning::nearly_sorted_from || call->forced_path == TENON_PATH_NEARLY_SORTED) &&
-      sort_if_nearly_sorted(call, *job, done, !samples);
-  if (samples) {
-    sort_by_sampling(call, *job, tries ? done : nullptr);
-  } else if (!tries || !call->live || tenon_await_report(call)->unsorted) {
-    sort_by_digits(call, *job);
-  }
-  if (!samples && limit > 0 && !call->live) {
+  const int64_t limit = most_to_sample(call, *job);
+  // Only the host can start CUB or call it off, so the short cut has a say only in calls that wait.
+  const Fallback fallback = job->n > limit                                ? Fallback::digits
+                            : job->n > tuning::digits_from && call->waits ? Fallback::either
+                                                                          : Fallback::sampling;
+  auto *skips_sampling = scratch<uint32_t>(call, 1);
+  const bool tried = (fallback == Fallback::sampling || call->waits) &&
+                     may_be_nearly_sorted(call, *job) &&
+                     sort_if_nearly_sorted(call, *job, fallback, skips_sampling);
+  if (fallback != Fallback::digits) {
+    sort_by_sampling(call, *job, tried ? skips_sampling : nullptr);
+  } else if (limit > 0 && !call->live) {
     // A warm cache must serve fewer keys too, which take more scratch each.
     tenon_radix_job fewer = *job;
     fewer.n = limit;
     sort_by_sampling(call, fewer, nullptr);
   }
+  const bool is_reported = tried && fallback != Fallback::sampling;
+  if (is_reported ? !call->live || tenon_await_report(call)->unsorted
+                  : fallback == Fallback::digits)
+    sort_by_digits(call, *job);
   call->scratch_used = mark;
 }

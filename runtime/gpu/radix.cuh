@@ -92,15 +92,18 @@ template <class Key> struct PairJob : tenon_radix_job {
   }
 };
 
-// Tries the short cut for nearly sorted keys, and says in `*done` whether it worked. With a
-// report, it also sets `unsorted` there if it did not. Returns false if it cannot even try.
-bool sort_if_nearly_sorted(tenon_call *call, const tenon_radix_job &job, uint32_t *done,
-                           bool reports);
+// Which sort follows if the short cut fails. With `either`, it chooses by the keys.
+enum class Fallback { sampling, digits, either };
+
+// Tries the short cut for nearly sorted keys, and returns false if it cannot even try. It says in
+// `*skips_sampling` and, unless that is the only fallback, in the report's `unsorted` what is left.
+bool sort_if_nearly_sorted(tenon_call *call, const tenon_radix_job &job, Fallback fallback,
+                           uint32_t *skips_sampling);
 
 // The most keys that sort_by_sampling takes on this GPU.
 int64_t sampling_limit(tenon_call *call, const tenon_radix_job &job);
-// Does nothing if `*done`.
-void sort_by_sampling(tenon_call *call, const tenon_radix_job &job, const uint32_t *done);
+// Does nothing if `*skips`.
+void sort_by_sampling(tenon_call *call, const tenon_radix_job &job, const uint32_t *skips);
 
 // CUB's radix sort, for any number of keys.
 void sort_by_digits(tenon_call *call, const tenon_radix_job &job);

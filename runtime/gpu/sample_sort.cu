@@ -354,7 +354,7 @@ Level<Key> plan_level(tenon_call *call, int64_t n, Room<Key> room, int64_t block
 }
 
 template <int threads, class Key>
-void sort_with(tenon_call *call, const tenon_radix_job &job, const uint32_t *done) {
+void sort_with(tenon_call *call, const tenon_radix_job &job, const uint32_t *skips) {
   const size_t mark = call->scratch_used;
   const Room<Key> room(call, threads);
   const int64_t blocks =
@@ -376,16 +376,16 @@ void sort_with(tenon_call *call, const tenon_radix_job &job, const uint32_t *don
   if (call->live && room.bytes() + static_shared_allowance > default_shared_limit)
     allow_shared(call, sample_sort_kernel<threads, Key>, room.bytes());
   launch(call, sample_sort_kernel<threads, Key>, {blocks, threads, room.bytes(), true},
-         gate(call, done), s);
+         gate(call, skips), s);
 }
 
 template <class Key>
-void sort_as(tenon_call *call, const tenon_radix_job &job, const uint32_t *done) {
+void sort_as(tenon_call *call, const tenon_radix_job &job, const uint32_t *skips) {
   constexpr int few = tuning::sample_few_threads;
   if (job.n <= call->multiprocessors * Room<Key>(call, few).usual_pairs() / 2)
-    sort_with<few, Key>(call, job, done);
+    sort_with<few, Key>(call, job, skips);
   else
-    sort_with<tuning::sample_threads, Key>(call, job, done);
+    sort_with<tuning::sample_threads, Key>(call, job, skips);
 }
 
 template <class Key> int64_t limit_as(tenon_call *call) {
@@ -403,9 +403,9 @@ int64_t sampling_limit(tenon_call *call, const tenon_radix_job &job) {
                                       : INT64_MAX);
 }
 
-void sort_by_sampling(tenon_call *call, const tenon_radix_job &job, const uint32_t *done) {
-  return job.key_size == 4 ? sort_as<uint32_t>(call, job, done)
-                           : sort_as<uint64_t>(call, job, done);
+void sort_by_sampling(tenon_call *call, const tenon_radix_job &job, const uint32_t *skips) {
+  return job.key_size == 4 ? sort_as<uint32_t>(call, job, skips)
+                           : sort_as<uint64_t>(call, job, skips);
 }
 
 } // namespace tenon

@@ -12,6 +12,9 @@ constexpr int sample_few_threads = 256;
 constexpr int sample_least_bucket = 256;
 // Buckets are at most half full on average. With so many samples each, one in 200,000 overflows.
 constexpr int samples_per_bucket = 32;
+// Past this many keys, one or two of CUB's passes are quicker than sampling.
+constexpr int digits_from = 2500000;
+constexpr int one_pass_bits = 8;
 // Narrow keys carry more values than this faster through CUB's passes than it can look them up.
 constexpr int sample_most_value_bytes = 24 << 20;
 

@@ -95,7 +95,7 @@ static tenon_indices order_by_destination(tenon_call *call) {
                                .bits = 32 - __builtin_clz(last_rank | 1),
                                .bits_are_tight = true};
   const tenon_path path = call->forced_path;
-  call->forced_path = TENON_PATH_GENERAL; /* one pass, which no short cut beats */
+  call->forced_path = TENON_PATH_GENERAL; /* stayers all have one key, which no short cut suits */
   call->engine->radix(call, &job);
   call->forced_path = path;
   return (tenon_indices){job.sorted_values, 4, 0};

@@ -84,7 +84,7 @@ void race_column_sorts(int64_t count) {
     q.copy_from(input);
   };
 
-  for (const Shape shape : {Shape::cells, Shape::drift, Shape::random}) {
+  for (const Shape shape : {Shape::cells, Shape::drift, Shape::species, Shape::random}) {
     const Keys shaped(shape, n);
     const std::string name = shaped.name();
     const int bits = shaped.bits();
@@ -138,7 +138,7 @@ void race_column_sorts(int64_t count) {
          {{"cub", order_by_pairs}},
          {},
          {{order, n}}});
-    if (shape == Shape::random)
+    if (shape == Shape::species || shape == Shape::random)
       continue;
 
     const auto order_records = [&] {

@@ -29,6 +29,7 @@ enum class Shape {
   shock,
   shock_drift,
   half,
+  species,
   reversed,
   sorted,
   equal,
@@ -44,14 +45,17 @@ struct Keys {
       : shape(of), n(int(count)), cells(n >= 20 ? n / 20 : 1), side(int(std::cbrt(cells))) {}
 
   [[nodiscard]] const char *name() const {
-    const char *names[shape_count] = {"cells",    "drift",  "drift-1",     "drift-50",
-                                      "inflow",   "shock",  "shock-drift", "half",
-                                      "reversed", "sorted", "equal",       "random"};
+    const char *names[shape_count] = {"cells",  "drift",       "drift-1", "drift-50", "inflow",
+                                      "shock",  "shock-drift", "half",    "species",  "reversed",
+                                      "sorted", "equal",       "random"};
     return names[int(shape)];
   }
   // Keys lie from 0 to below this, unless they are random.
   [[nodiscard]] int64_t range() const {
-    return shape == Shape::random ? 1LL << 32 : shape == Shape::reversed ? n + 1 : cells;
+    return shape == Shape::random     ? 1LL << 32
+           : shape == Shape::reversed ? n + 1
+           : shape == Shape::species  ? 8
+                                      : cells;
   }
   [[nodiscard]] int bits() const { return 64 - __builtin_clzll(uint64_t(range() - 1) | 1U); }
 
@@ -74,6 +78,8 @@ struct Keys {
       return drifted(i, shock_cell(i), 10);
     case Shape::half:
       return noise(i, 1) % 2 ? cells / 2 : anywhere;
+    case Shape::species:
+      return int(noise(i) % 8);
     case Shape::reversed:
       return n - i;
     case Shape::sorted:

@@ -59,7 +59,7 @@ void race_record_sorts(int64_t count) {
   if (!fits(count * 11 * sizeof(part)))
     return;
   const DeviceArray<part> input(n), a(n), out(n);
-  const DeviceArray<int> input_keys(n), separate_keys(n), counts(n + 2);
+  const DeviceArray<int> input_keys(n), separate_keys(n), counts(n + 8);
   IndexSort<part> buffers(n);
   const auto restore = [&] {
     a.copy_from(input);

@@ -16,6 +16,7 @@ typedef enum key_shape {
   HALF_IN_ONE,
   FULL_RANGE,
   ROTATED,
+  SPECIES,
   INFLOW,
   CROWDED_DRIFT,
   SHUFFLED_BLOCKS,
@@ -41,6 +42,8 @@ static inline int32_t shaped_key(key_shape shape, int64_t i, int64_t n) {
     return (int32_t)(random_below(2) ? cells / 2 : (int64_t)random_below(cells));
   case ROTATED:
     return (int32_t)((i + n / 3) % n);
+  case SPECIES:
+    return i == n / 3 ? 1 << 20 : (int32_t)random_below(5);
   case INFLOW:
     return i < n - n / 8 ? shaped_key(DRIFT, i, n) : (int32_t)random_below(cells);
   case CROWDED_DRIFT:

@@ -92,6 +92,12 @@ static void few_records_on_every_path(void) {
     on_each_path(check_by_four_words, DRIFT, counts[i]);
 }
 
+/* Among so many, the GPU chooses by a look at a few keys, which misses the one large key. */
+static void few_distinct_keys_among_millions(void) {
+  if (on_device && !is_streamed)
+    check_columns(SPECIES, 2600001);
+}
+
 /* A limit that full scratch does not fit makes a sort frugal, and it stays so without allocating.
  */
 static void a_limit_chooses_the_low_memory_path(void) {
@@ -116,8 +122,7 @@ static void an_unknown_path_is_refused(void) {
   force_path("");
 }
 
-const test tests[] = {TEST(every_shape_on_every_path),
-                      TEST(few_records_on_every_path),
-                      TEST(a_limit_chooses_the_low_memory_path),
-                      TEST(an_unknown_path_is_refused),
-                      {0}};
+const test tests[] = {
+    TEST(every_shape_on_every_path),        TEST(few_records_on_every_path),
+    TEST(few_distinct_keys_among_millions), TEST(a_limit_chooses_the_low_memory_path),
+    TEST(an_unknown_path_is_refused),       {0}};
