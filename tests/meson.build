@@ -64,9 +64,7 @@ foreach name, specs : {'calls': ['test_names', 'test_records'], 'known_answers':
   endforeach
 endforeach
 
-foreach name : ['diagnostics', 'command', 'output', 'docs']
-  test(name, lua, args: [files('generator' / name + '.lua'), meson.project_source_root(), lua.full_path()], suite: 'generator', timeout: 120)
-endforeach
+subdir('generator')
 
 run_target('refresh-generated', command: [files('refresh-generated'), meson.project_source_root(), lua.full_path()])
 
