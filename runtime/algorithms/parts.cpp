@@ -54,8 +54,12 @@ void evict(tenon_call *call, Evictions evictions, Word *records, int64_t size) {
 } // namespace
 } // namespace tenon
 
-void TENON_STEP(reorder_in_parts)(tenon_call *call, tenon_indices order, void *records, int64_t n,
+void TENON_STEP(reorder_in_parts)(tenon_call *call, const tenon_reorder_job *job, void *records,
                                   int64_t size) {
+  const int64_t n = job->n;
+  // Steps have one gate. Where no check needs it, it spares records that are in order already.
+  const uint32_t *raised = call->raised;
+  call->raised = raised ? raised : job->is_identity;
   const size_t mark = call->scratch_used;
   const int64_t part = divide_up(n, part_count);
   auto *sources = scratch<uint32_t>(call, n);
@@ -67,7 +71,7 @@ void TENON_STEP(reorder_in_parts)(tenon_call *call, tenon_indices order, void *r
     return tenon_vector(0, TENON_UPDATE, TENON_RECORD, data, size, count);
   };
   const tenon_array all = view(static_cast<char *>(records), n);
-  TENON_STEP(convert)(call, order, {sources, 4, 0}, n);
+  TENON_STEP(convert)(call, job->order, {sources, 4, 0}, n);
   for (int64_t begin = 0; begin < n; begin += part) {
     const int64_t end = begin + part < n ? begin + part : n;
     const tenon_array held = view(gathered, end - begin);
@@ -83,5 +87,6 @@ void TENON_STEP(reorder_in_parts)(tenon_call *call, tenon_indices order, void *r
     TENON_STEP(copy)(call, &held, &home);
     call->scratch_used = parts_mark;
   }
+  call->raised = raised;
   call->scratch_used = mark;
 }

@@ -116,8 +116,8 @@ typedef void tenon_radix_step(tenon_call *call, const tenon_radix_job *job);
 typedef void tenon_reorder_step(tenon_call *call, const tenon_reorder_job *job);
 /* What a frugal reorder does with a plane of elements wider than this. */
 enum { TENON_FRUGAL_ELEMENT = 16 };
-typedef void tenon_reorder_in_parts_step(tenon_call *call, tenon_indices order, void *records,
-                                         int64_t n, int64_t size);
+typedef void tenon_reorder_in_parts_step(tenon_call *call, const tenon_reorder_job *job,
+                                         void *records, int64_t size);
 /* to = from(index), or to(index) = from. */
 typedef void tenon_transfer_step(tenon_call *call, tenon_indices index, const tenon_array *from,
                                  const tenon_array *to, bool scatter);
@@ -177,7 +177,7 @@ TENON_DECLARE_STEP(reorder_in_parts) /* only `reorder` calls it */
 
 typedef void tenon_sort_small_step(tenon_call *call, const tenon_small_job *job);
 tenon_sort_small_step tenon_gpu_sort_small;
-enum { TENON_GPU_SMALL_SORT = 3072 };
+enum { TENON_GPU_SMALL_SORT = 4096 };
 
 struct tenon_engine_table {
 #define TENON_STEP_MEMBER(name) tenon_##name##_step *name;

@@ -23,7 +23,7 @@ static const tenon_texture *find_or_make(tenon_call *call, tenon_texture wanted)
     if (known->start == wanted.start && known->bytes == wanted.bytes &&
         known->texel_size == wanted.texel_size)
       return known;
-  tenon_texture *made = tenon_host_allocate(sizeof *made);
+  tenon_texture *made = call->live ? tenon_host_allocate(sizeof *made) : NULL;
   if (made)
     wanted.handle = tenon_device_texture(call, wanted.start, wanted.bytes, wanted.texel_size);
   if (!made || !call->live) {

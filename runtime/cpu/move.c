@@ -155,8 +155,8 @@ void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {
       tenon_cpu_transfer(call, job->order, from, to, false);
     else if (call->frugal && from->size > TENON_FRUGAL_ELEMENT)
       for (int64_t plane = 0; plane < to->planes; plane++)
-        tenon_cpu_reorder_in_parts(call, job->order, (char *)to->data + plane * to->plane_stride,
-                                   to->n, to->size);
+        tenon_cpu_reorder_in_parts(call, job, (char *)to->data + plane * to->plane_stride,
+                                   to->size);
     else
       reorder_in_place(call, job, from);
   }

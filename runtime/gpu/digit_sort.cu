@@ -8,8 +8,10 @@ namespace {
 
 int64_t passes(int begin, int end) { return divide_up(end - begin, tuning::one_pass_bits); }
 
-bool split_saves_a_pass(int begin, int end) {
-  return begin < split_bits && end > split_bits && passes(split_bits, end) < passes(begin, end);
+// The split takes half as much scratch again.
+bool split_pays(const tenon_call *call, int begin, int end) {
+  return !call->frugal && begin < split_bits && end > split_bits &&
+         passes(split_bits, end) < passes(begin, end);
 }
 
 void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
@@ -25,13 +27,13 @@ public:
   void run() const {
     // The host sets the number of passes, so only a call that may wait can narrow the range.
     const bool narrows = call->waits && !job.bits_are_tight;
-    const bool surveys = narrows || split_saves_a_pass(0, job.bits);
+    const bool surveys = narrows || split_pays(call, 0, job.bits);
     const uint32_t *starts = surveys ? survey_and_count<Bits>(call, job) : nullptr;
     if (!surveys && job.was_sorted)
       tenon_device_zero(call, job.was_sorted, sizeof *job.was_sorted);
     if (!call->live) {
       // Plan for whatever the survey may find.
-      if (surveys)
+      if (surveys && !call->frugal)
         after_split(starts, job.bits);
       return directly(0, job.bits);
     }
@@ -49,8 +51,8 @@ public:
       begin = surveys ? __builtin_ctzll(report->varying_bits) : begin;
       end = surveys ? 64 - __builtin_clzll(report->varying_bits) : end;
     }
-    return surveys && split_saves_a_pass(begin, end) ? after_split(starts, end)
-                                                     : directly(begin, end);
+    return surveys && split_pays(call, begin, end) ? after_split(starts, end)
+                                                   : directly(begin, end);
   }
 
 private:

@@ -282,7 +282,7 @@ void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from
     if (job.from.columns != job.to.columns)
       return transfer<Word>(call, gate(call), job.order, from, to, job.n, size);
     if (call->frugal && size > TENON_FRUGAL_ELEMENT)
-      return tenon_gpu_reorder_in_parts(call, job.order, to, job.n, size);
+      return tenon_gpu_reorder_in_parts(call, &job, to, size);
     if (gather_in_place<Word>(call, job, to, size))
       return;
     // Stage them all.

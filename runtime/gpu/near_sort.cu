@@ -158,12 +158,20 @@ template <class Key> __device__ Totals add_up(const NearSort<Key> &s, uint32_t f
   return fold_block(totals, add);
 }
 
-// The first block says what is left to do. Each of its threads has a probe: the bits in which one
-// of some evenly spaced keys differs from the first.
-template <class Key> __device__ void announce(const NearSort<Key> &s, bool done, Key probe) {
+// One of a block's evenly spaced keys, and the next.
+template <class Key> struct Probe {
+  Key key, next;
+  __device__ explicit Probe(const NearSort<Key> &s)
+      : key(s.job.key(s.size() / (threads + 1) * threadIdx.x)),
+        next(s.job.key(s.size() / (threads + 1) * (threadIdx.x + 1))) {}
+};
+
+// The first block says what is left to do.
+template <class Key> __device__ void announce(const NearSort<Key> &s, bool done, Probe<Key> probe) {
   if (blockIdx.x > 0)
     return;
-  const bool has_few_digits = __syncthreads_and(probe >> 2 * tuning::one_pass_bits == 0);
+  const int few_bits = s.job.value_size ? tuning::few_bits_with_values : tuning::few_bits_alone;
+  const bool has_few_digits = __syncthreads_and((probe.key ^ probe.next) >> few_bits == 0);
   if (threadIdx.x > 0)
     return;
   const bool needs_digits = !done && (s.fallback == Fallback::digits ||
@@ -187,9 +195,11 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
     return;
   if (blockIdx.x == 0 && threadIdx.x == 0)
     *s.unsorted = 0;
-  const Key probe =
-      blockIdx.x == 0 ? s.job.key(s.size() / threads * threadIdx.x) ^ s.job.key(0) : 0;
+  const Probe<Key> probe(s);
   find_medians(s);
+  // Every block sees the same probes, so for scattered keys all give up without waiting.
+  if (__syncthreads_count(probe.key > probe.next) > s.most_descents)
+    return announce(s, false, probe);
   sync_blocks();
   const uint32_t ordered = count_ordered(s);
   if (ordered < s.least_ordered)
@@ -243,6 +253,7 @@ bool sort_as(tenon_call *call, const tenon_radix_job &job, Fallback fallback,
                            uint32_t(tiles),
                            uint32_t(forced ? 0 : tiles - tiles / tuning::near_leavers_one_in),
                            uint32_t(forced ? job.n : job.n / tuning::near_leavers_one_in),
+                           forced ? threads : threads * tuning::near_descents_percent / 100,
                            scratch<Key>(call, tiles),
                            scratch<Traffic>(call, tiles),
                            scratch<Pair<Key>>(call, tiles * inbox_size),

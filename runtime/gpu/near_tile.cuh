@@ -27,7 +27,8 @@ template <class Key> struct NearSort {
   uint32_t tiles;
   uint32_t least_ordered; // tiles, below which the short cut is given up
   uint32_t most_departures;
-  Key *medians; // at the start of each tile
+  int most_descents; // between probes
+  Key *medians;      // at the start of each tile
   Traffic *traffic;
   Pair<Key> *inboxes;
   Key *saved_keys; // null unless the output overwrites them

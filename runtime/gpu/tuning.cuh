@@ -12,8 +12,10 @@ constexpr int sample_few_threads = 256;
 constexpr int sample_least_bucket = 256;
 // Buckets are at most half full on average. With so many samples each, one in 200,000 overflows.
 constexpr int samples_per_bucket = 32;
-// Past this many keys, one or two of CUB's passes are quicker than sampling.
+// Past this many keys, CUB's passes over few bits are quicker than sampling.
 constexpr int digits_from = 2500000;
+constexpr int few_bits_with_values = 16;
+constexpr int few_bits_alone = 20;
 constexpr int one_pass_bits = 8;
 // Narrow keys carry more values than this faster through CUB's passes than it can look them up.
 constexpr int sample_most_value_bytes = 24 << 20;
@@ -31,6 +33,8 @@ constexpr int near_inbox = 2048;
 // With more leavers than this, or fewer keys, the sample sort is as quick.
 constexpr int near_leavers_one_in = 3;
 constexpr int nearly_sorted_from = 700000;
+// Of distant keys, half descend if they are scattered, and a sixth if half have drifted.
+constexpr int near_descents_percent = 28;
 // From this many arrivals with one key on, pivots take fewer comparisons.
 constexpr unsigned near_longest_tie = 512;
 

@@ -167,9 +167,9 @@ static void the_cache_gives_memory_back_before_it_fails(void) {
   CHECK(stop_failing() && holds(a, sorted, n * sizeof *a));
   CHECK(tenon_context_stats(ctx, &now) == TENON_OK && now.bytes_held >= full.largest_need);
 
-  /* With half of that, the sort is frugal, and does not ask again. */
+  /* With less, the sort is frugal, and does not ask again. */
   CHECK(tenon_context_trim(ctx) == TENON_OK && tenon_copy(input, a, n * sizeof *a) == TENON_OK);
-  allow_more_bytes((size_t)full.largest_need - n * 32);
+  allow_more_bytes((size_t)n * (24 + (on_gpu == on_device ? 0 : sizeof *a)));
   OK(test_records_particle_sort_by_loc, a, n);
   CHECK(tenon_context_stats(ctx, &full) == TENON_OK && holds(a, sorted, n * sizeof *a));
   OK(test_records_particle_sort_by_loc, a, n - 1000);
