@@ -1,8 +1,9 @@
--- Draws docs/record-sort.svg from the benchmark's output: bench_gpu records 1e7 | lua chart.lua
+-- Draws docs/record-sort.svg from the benchmark's output: bench_gpu "records drift$" 1e7 | lua chart.lua
 local NAMES = {
   sort = "thrust::sort",
   by_key = "thrust::stable_sort_by_key",
   cub_index = "CUB index sort",
+  cupy = "CuPy argsort and take",
   atomic = "atomic counting sort (unstable)",
   copy = "one copy of the array",
 }
