@@ -1,6 +1,11 @@
 # Each test is in the suite of its engine, and those written in C also in from-c.
-# Tests run side by side, so idle OpenMP threads must not spin.
-add_test_setup('default', env: {'OMP_WAIT_POLICY': 'passive'}, exclude_suites: 'large', is_default: true)
+# Tests run side by side, so idle OpenMP threads must not spin. Some ask for too much memory.
+add_test_setup(
+  'default',
+  env: {'OMP_WAIT_POLICY': 'passive', 'ASAN_OPTIONS': 'allocator_may_return_null=1'},
+  exclude_suites: 'large',
+  is_default: true,
+)
 add_test_setup('large')
 
 harness = static_library(

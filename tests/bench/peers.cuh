@@ -75,11 +75,3 @@ template <class T, class Call> std::function<void()> with_result(Call call) {
     *static_cast<T *>(pinned_result()) = result;
   };
 }
-
-void race_record_sorts(int64_t n);
-void sort_most_of_the_card();
-void race_record_sizes(int64_t n);
-void race_wide_keys(int64_t n);
-void race_column_sorts(int64_t n);
-void race_moves(int64_t n);
-void race_sums(int64_t n);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "races.h"
 #include "timed.h"
 
 void require(bool ok, const char *what);
@@ -72,9 +73,6 @@ Contender on_path(const char *path, const std::function<void(tenon_context *)> &
 bool is_wanted(const std::string &name);
 // Whether the GPU has so much memory. Races that need more are left out.
 bool fits(size_t bytes);
-
-// Prints the heading. Returns false, having said so, if there is no GPU.
-bool begin_races(const char *pattern);
 
 // Prints one row: median microseconds, and the fastest peer's time over Tenon's slower one.
 void run(const Race &race);

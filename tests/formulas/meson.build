@@ -58,7 +58,8 @@ if has_cuda
 
   program = executable(
     'bench_formulas',
-    ['bench.cu', 'bench_calls.F90', '../bench/timing.cu'],
+    ['bench.cu', 'bench_calls.F90'],
+    link_with: timing,
     include_directories: '../bench',
     dependencies: [spec_deps['timed'], spec_deps['timed_formulas']],
     link_language: 'fortran',

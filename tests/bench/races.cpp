@@ -1,12 +1,15 @@
 // Which races run, and at what sizes.
-#include "peers.cuh"
+#include "races.h"
+
+#include <cstdlib>
+#include <vector>
 
 extern "C" int run_races(int argc, char **argv) {
   if (!begin_races(argc > 1 ? argv[1] : ""))
     return 77;
   std::vector<int64_t> given;
   for (int i = 2; i < argc; i++)
-    given.push_back(int64_t(std::atof(argv[i])));
+    given.push_back(int64_t(std::strtod(argv[i], nullptr)));
   // First, before any peer has memory cached.
   if (given.empty())
     sort_most_of_the_card();

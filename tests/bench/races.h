@@ -1,0 +1,15 @@
+// The groups of races, each at one size.
+#pragma once
+
+#include <cstdint>
+
+// Prints the heading. Returns false, having said so, if there is no GPU.
+bool begin_races(const char *pattern);
+
+void race_record_sorts(int64_t n);
+void sort_most_of_the_card();
+void race_record_sizes(int64_t n);
+void race_wide_keys(int64_t n);
+void race_column_sorts(int64_t n);
+void race_moves(int64_t n);
+void race_sums(int64_t n);
