@@ -38,11 +38,15 @@ static void release(tenon_cache *cache, tenon_block *block) {
   block->size = 0;
 }
 
-void tenon_cache_trim(tenon_cache *cache) {
+static void release_all(tenon_cache *cache) {
   release(cache, &cache->host);
   release(cache, &cache->device);
   release(cache, &cache->pinned);
   tenon_trim_textures(cache);
+}
+
+void tenon_cache_trim(tenon_cache *cache) {
+  release_all(cache);
   cache->host.denied = cache->device.denied = 0;
 }
 
@@ -92,13 +96,13 @@ static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wante
   /* A call asks for pinned memory while its scratch is in use. */
   const bool may_trim = block != &cache->pinned;
   if (need > room(cache) && may_trim)
-    tenon_cache_trim(cache);
+    release_all(cache);
   if (need > room(cache))
     return;
   size_t size = wanted < room(cache) ? wanted : room(cache);
   block->data = allocate(call, block, size);
   if (!block->data && may_trim)
-    tenon_cache_trim(cache);
+    release_all(cache);
   if (!block->data)
     block->data = allocate(call, block, size = need);
   if (!block->data) {

@@ -8,7 +8,7 @@ typedef struct tenon_key_range {
   uint64_t lowest;
   uint64_t highest;
   uint64_t varying; /* the bits in which some key differs from the first */
-  uint64_t unsorted;
+  uint64_t descents;
 } tenon_key_range;
 
 typedef struct tenon_digits {
@@ -18,24 +18,14 @@ typedef struct tenon_digits {
   int passes;
 } tenon_digits;
 
-#ifdef __CUDA_ARCH__
-#define TENON_LOWEST_BIT(x) (__ffsll((long long)(x)) - 1)
-#define TENON_LEADING_ZEROS(x) __clzll((long long)(x))
-#define TENON_BIT_COUNT(x) __popcll(x)
-#else
-#define TENON_LOWEST_BIT(x) __builtin_ctzll(x)
-#define TENON_LEADING_ZEROS(x) __builtin_clzll(x)
-#define TENON_BIT_COUNT(x) __builtin_popcountll(x)
-#endif
-
 /* Takes the lowest digit off `pending`, and returns its shift. */
-TENON_ANYWHERE static inline int tenon_next_digit(uint64_t *pending, int width) {
-  const int shift = *pending ? TENON_LOWEST_BIT(*pending) : 0;
+static inline int tenon_next_digit(uint64_t *pending, int width) {
+  const int shift = *pending ? __builtin_ctzll(*pending) : 0;
   *pending &= ~(((UINT64_C(1) << width) - 1) << shift);
   return shift;
 }
 
-TENON_ANYWHERE static inline int tenon_count_digits(uint64_t bits, int width) {
+static inline int tenon_count_digits(uint64_t bits, int width) {
   int count = 0;
   for (; bits; count++)
     tenon_next_digit(&bits, width);
@@ -45,12 +35,12 @@ TENON_ANYWHERE static inline int tenon_count_digits(uint64_t bits, int width) {
 /* Subtracting the lowest key suits a range that straddles a power of two, as -1..1000 does.
  * Skipping constant bits suits a key of several members, which has gaps. Sorted keys get no pass.
  */
-TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range range, int widest) {
+static inline tenon_digits tenon_plan_digits(tenon_key_range range, int widest) {
   tenon_digits plan = {0, 0, 0, 0};
-  if (!range.unsorted)
+  if (!range.descents)
     return plan;
-  const uint64_t span = (UINT64_MAX >> TENON_LEADING_ZEROS(range.highest - range.lowest)) &
-                        (UINT64_MAX << TENON_LOWEST_BIT(range.varying));
+  const uint64_t span = (UINT64_MAX >> __builtin_clzll(range.highest - range.lowest)) &
+                        (UINT64_MAX << __builtin_ctzll(range.varying));
   const int by_span = tenon_count_digits(span, widest);
   const int by_varying = tenon_count_digits(range.varying, widest);
   plan.base = by_span <= by_varying ? range.lowest : 0;
@@ -58,7 +48,7 @@ TENON_ANYWHERE static inline tenon_digits tenon_plan_digits(tenon_key_range rang
   plan.passes = by_span <= by_varying ? by_span : by_varying;
   // NOLINTBEGIN(clang-analyzer-core.DivideZero): unsorted keys differ, so they take a pass
   /* Narrow digits are cheaper, so take the narrowest that needs no more passes. */
-  plan.width = (TENON_BIT_COUNT(plan.pending) + plan.passes - 1) / plan.passes;
+  plan.width = (__builtin_popcountll(plan.pending) + plan.passes - 1) / plan.passes;
   // NOLINTEND(clang-analyzer-core.DivideZero)
   while (tenon_count_digits(plan.pending, plan.width) > plan.passes)
     plan.width++;

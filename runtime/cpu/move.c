@@ -1,14 +1,16 @@
 /* Moving records on the CPU. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/engine.h"
+#include "core/staging.h"
 #include "core/views.h"
 #include "cpu/loops.h"
 
 /* How far ahead to ask for a record: enough misses in flight to hide memory's latency. */
-enum { LOOKAHEAD = 24, BATCH = 4096, CACHE_LINE = 64 };
-/* Half of a core's L2 cache. */
-enum { SHARE_BYTES = 256 << 10 };
+enum { LOOKAHEAD = 48, BATCH = 4096 };
+/* Large enough that threads seldom wait for each other, and small enough to stay in the cache. */
+enum { SHARE_BYTES = 1 << 20 };
 
 /* Calls a SPECIALISED function with `size` last, as a constant if it is a usual one, so that memcpy
  * becomes a few moves. */
@@ -131,6 +133,18 @@ static void sweep_plane(sweep s, int threads, int64_t size) {
   }
 }
 
+/* Whether most neighbours in the result come from far apart. */
+static bool is_scattered(const sweep *s) {
+  enum { PROBES = 64 };
+  int far = 0;
+  for (int64_t i = 0; i < PROBES && s->n > s->round; i++) {
+    const int64_t at = (s->n - 1) * i / PROBES;
+    far +=
+        llabs((int64_t)tenon_position(s->order, at + 1) - tenon_position(s->order, at)) > s->share;
+  }
+  return far > PROBES / 2;
+}
+
 static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, const tenon_array *a) {
   const size_t mark = call->scratch_used;
   sweep s = {job->order, a->data, tenon_scratch(call, (size_t)(a->n * a->size)), a->n};
@@ -141,8 +155,19 @@ static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, con
   const int64_t even_share = (a->n + threads - 1) / threads;
   s.share = even_share * a->size <= SHARE_BYTES ? even_share : SHARE_BYTES / a->size + 1;
   s.round = s.share * threads;
-  for (int64_t plane = 0; plane < a->planes; plane++, s.records += a->plane_stride)
-    sweep_plane(s, threads, a->size);
+  /* Scattered records are quicker to gather from a copy of them all, since scratch has huge pages.
+   */
+  const bool copies_all = is_scattered(&s);
+  for (int64_t plane = 0; plane < a->planes; plane++, s.records += a->plane_stride) {
+    if (copies_all) {
+      const tenon_array from = tenon_vector(0, TENON_READ, a->type, s.records, a->size, a->n);
+      const tenon_array to = tenon_packed_like(&from, s.scratch);
+      tenon_host_copy(call, &from, &to);
+      move_plane((transfer){job->order, s.scratch, s.records, false}, a->n, a->size);
+    } else {
+      sweep_plane(s, threads, a->size);
+    }
+  }
 }
 
 void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {

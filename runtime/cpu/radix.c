@@ -6,7 +6,9 @@
 #include "cpu/loops.h"
 
 /* 2^11 output streams of keys and of positions still fit a core's L2 cache. */
-enum { WIDEST_DIGIT = 11, DIGITS = 1 << WIDEST_DIGIT };
+enum { WIDEST_DIGIT = 11 };
+/* With so few descents, most keys follow one of the same value. */
+enum { NEARLY_SORTED_ONE_IN = 5 };
 
 typedef struct pairs {
   void *keys;
@@ -39,6 +41,10 @@ SPECIALISED void deal_share(pass p, int64_t begin, int64_t end, uint32_t *next, 
   for (int64_t i = begin; i < end; i++) {
     const uint64_t key = key_at(p.from.keys, i, size);
     const uint32_t to = next[digit_of(key, &p)]++;
+    /* There are too many streams for the processor to fetch ahead by itself. */
+    __builtin_prefetch((const char *)&p.to.values[to] + CACHE_LINE, 1);
+    if (p.to.keys)
+      __builtin_prefetch((const char *)p.to.keys + (size_t)to * size + CACHE_LINE, 1);
     p.to.values[to] = p.from.values ? p.from.values[i] : (uint32_t)i + p.origin;
     if (p.to.keys && size == 4)
       ((uint32_t *)p.to.keys)[to] = (uint32_t)key;
@@ -52,7 +58,7 @@ static void place_shares(uint32_t *counts, int shares, uint32_t digits) {
   uint32_t position = 0;
   for (uint32_t digit = 0; digit < digits; digit++)
     for (int share = 0; share < shares; share++) {
-      uint32_t *entry = &counts[(size_t)share * DIGITS + digit];
+      uint32_t *entry = &counts[(size_t)share * digits + digit];
       const uint32_t count = *entry;
       *entry = position;
       position += count;
@@ -63,7 +69,7 @@ static void run_pass(const tenon_radix_job *job, pass p, uint32_t *counts, int s
   const int64_t n = job->n;
 #pragma omp parallel for schedule(static) num_threads(shares) if (shares > 1)
   for (int s = 0; s < shares; s++) {
-    uint32_t *own = counts + (size_t)s * DIGITS;
+    uint32_t *own = counts + (size_t)s * p.digits;
     if (job->key_size == 4)
       count_share(p, n * s / shares, n * (s + 1) / shares, own, 4);
     else
@@ -72,7 +78,7 @@ static void run_pass(const tenon_radix_job *job, pass p, uint32_t *counts, int s
   place_shares(counts, shares, p.digits);
 #pragma omp parallel for schedule(static) num_threads(shares) if (shares > 1)
   for (int s = 0; s < shares; s++) {
-    uint32_t *own = counts + (size_t)s * DIGITS;
+    uint32_t *own = counts + (size_t)s * p.digits;
     if (job->key_size == 4)
       deal_share(p, n * s / shares, n * (s + 1) / shares, own, 4);
     else
@@ -84,25 +90,28 @@ static tenon_key_range survey(const tenon_radix_job *job) {
   const void *keys = job->keys;
   const int size = job->key_size;
   const uint64_t first = key_at(keys, 0, size);
-  uint64_t lowest = first, highest = first, varying = 0, unsorted = 0;
-#pragma omp parallel for schedule(static) if (job->n >= TENON_PARALLEL_FROM) reduction(min         \
-                                                                                       : lowest)   \
-    reduction(max                                                                                  \
-              : highest) reduction(|                                                               \
-                                   : varying, unsorted)
+  uint64_t lowest = first, highest = first, varying = 0, descents = 0;
+  /* clang-format off */
+#pragma omp parallel for schedule(static) if (job->n >= TENON_PARALLEL_FROM) \
+    reduction(min: lowest) reduction(max: highest) reduction(|: varying) reduction(+: descents)
+  /* clang-format on */
   for (int64_t i = 1; i < job->n; i++) {
     const uint64_t key = key_at(keys, i, size);
     lowest = key < lowest ? key : lowest;
     highest = key > highest ? key : highest;
     varying |= key ^ first;
-    unsorted |= key < key_at(keys, i - 1, size);
+    descents += key < key_at(keys, i - 1, size);
   }
-  return (tenon_key_range){lowest, highest, varying, unsorted};
+  return (tenon_key_range){lowest, highest, varying, descents};
 }
 
-static pairs take_pairs(tenon_call *call, const tenon_radix_job *job) {
+/* Passes take turns with two buffers, and the one before last writes to the first. So the second's
+ * values may be the output, unless that is an input too. */
+static pairs take_pairs(tenon_call *call, const tenon_radix_job *job, bool is_second) {
   void *keys = tenon_scratch(call, (size_t)(job->n * job->key_size));
-  return (pairs){keys, tenon_scratch(call, (size_t)job->n * sizeof(uint32_t))};
+  return (pairs){keys, is_second && !job->values
+                           ? job->sorted_values
+                           : tenon_scratch(call, (size_t)job->n * sizeof(uint32_t))};
 }
 
 void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
@@ -111,17 +120,25 @@ void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
   /* Clearing more counters than there are keys would cost more than another pass. */
   const int log_n = 64 - __builtin_clzll((uint64_t)job->n | 8);
   const int widest = log_n < WIDEST_DIGIT ? log_n : WIDEST_DIGIT;
-  uint32_t *counts =
-      tenon_scratch(call, ((size_t)(shares - 1) * DIGITS + (1U << widest)) * sizeof *counts);
-  const pairs spare[2] = {take_pairs(call, job), take_pairs(call, job)};
+  uint32_t *counts = tenon_scratch(call, ((size_t)shares << widest) * sizeof *counts);
+  const pairs spare[2] = {take_pairs(call, job, false), take_pairs(call, job, true)};
   call->scratch_used = mark;
   if (!tenon_cpu_may_run(call))
     return;
 
   const tenon_key_range range = survey(job);
   if (job->was_sorted)
-    *job->was_sorted = !range.unsorted;
+    *job->was_sorted = range.descents == 0;
   tenon_digits plan = tenon_plan_digits(range, widest);
+  /* Nearly sorted keys use few counters at a time, however many there are. So they take a single
+   * pass, if a buffer that this leaves unused can hold the counters. */
+  const tenon_digits whole =
+      tenon_plan_digits(range, 63 - __builtin_clzll((uint64_t)job->n / shares | 2));
+  if (plan.passes > 1 && whole.passes == 1 &&
+      range.descents < (uint64_t)job->n / NEARLY_SORTED_ONE_IN) {
+    plan = whole;
+    counts = spare[1].keys;
+  }
   /* A pass with no digit copies: sorted keys take one, and so does a single pass in place. */
   const bool in_place = job->sorted_keys == job->keys || job->sorted_values == job->values;
   const int passes = plan.passes == 0 ? tenon_has_other_outputs(job)
@@ -130,7 +147,7 @@ void tenon_cpu_radix(tenon_call *call, const tenon_radix_job *job) {
       .to = {(void *)job->keys, (uint32_t *)job->values}, .base = plan.base, .origin = job->origin};
   for (int i = 0; i < passes; i++) {
     p.from = p.to;
-    p.to = i + 1 < passes ? spare[i % 2] : (pairs){job->sorted_keys, job->sorted_values};
+    p.to = i + 1 < passes ? spare[(passes - i) % 2] : (pairs){job->sorted_keys, job->sorted_values};
     p.digits = plan.pending ? 1U << plan.width : 1;
     p.shift = tenon_next_digit(&plan.pending, plan.width);
     run_pass(job, p, counts, shares);
