@@ -177,7 +177,7 @@ TENON_DECLARE_STEP(reorder_in_parts) /* only `reorder` calls it */
 
 typedef void tenon_sort_small_step(tenon_call *call, const tenon_small_job *job);
 tenon_sort_small_step tenon_gpu_sort_small;
-enum { TENON_GPU_SMALL_SORT = 4096 };
+enum { TENON_GPU_SMALL_SORT = 5120 };
 
 struct tenon_engine_table {
 #define TENON_STEP_MEMBER(name) tenon_##name##_step *name;

@@ -11,7 +11,8 @@ namespace {
 constexpr int threads = 1024;
 
 struct SmallSort {
-  uint32_t n;
+  Gate gate;
+  uint32_t n, per_block;
   int word_count;
   int lane_bits; // 2^lane_bits lanes share the counting for one record
   tenon_indices order;
@@ -27,9 +28,13 @@ __device__ uint32_t count_before(const SmallSort &job, const uint64_t *keys, uin
   uint32_t count = 0;
   if (job.word_count == 1) {
     const uint64_t key = keys[own];
+    uint32_t i = lane;
 #pragma unroll 4
-    for (uint32_t i = lane; i < job.n; i += 1U << job.lane_bits)
-      count += keys[i] < key || (keys[i] == key && i < own);
+    for (; i < own; i += 1U << job.lane_bits)
+      count += keys[i] <= key;
+#pragma unroll 4
+    for (; i < job.n; i += 1U << job.lane_bits)
+      count += keys[i] < key;
     return count;
   }
   for (uint32_t i = lane; i < job.n; i += 1U << job.lane_bits) {
@@ -48,9 +53,11 @@ __global__ void __launch_bounds__(threads)
   extern __shared__ __align__(16) char memory[];
   __shared__ uint16_t ranks[threads];
   auto *keys = reinterpret_cast<uint64_t *>(memory);
-  const uint32_t first = blockIdx.x * (threads >> job.lane_bits);
-  const uint32_t count = min(job.n - first, uint32_t{threads} >> job.lane_bits);
-  // The block's records arrive while the keys are counted.
+  const uint32_t first = blockIdx.x * job.per_block;
+  const uint32_t count = min(job.n - first, job.per_block);
+  if (job.gate.closed())
+    return;
+    // The block's records arrive while the keys are counted.
 #pragma unroll 1
   for (int s = 0; s < job.strips.count; s++) {
     const Strip &strip = job.strips.strips[s];
@@ -107,7 +114,7 @@ void tenon_gpu_sort_small(tenon_call *call, const tenon_small_job *job) {
   static_assert(TENON_SMALL_WORDS == 3);
   tenon_reorder_job records = job->records;
   const int64_t n = records.n;
-  SmallSort sort{uint32_t(n), job->word_count, 5, records.order, job->sorted_keys};
+  SmallSort sort{gate(call), uint32_t(n), 0, job->word_count, 5, records.order, job->sorted_keys};
   if (job->refuse_outsiders)
     sort.alarm = tenon_arm(call);
   std::copy_n(job->words, job->word_count, sort.words);
@@ -115,7 +122,9 @@ void tenon_gpu_sort_small(tenon_call *call, const tenon_small_job *job) {
   const int64_t most_blocks = n <= tuning::small_sort_one_block ? 1 : call->multiprocessors;
   while (sort.lane_bits > 0 && (threads >> sort.lane_bits) * most_blocks < n)
     sort.lane_bits--;
-  const int64_t per_block = threads >> sort.lane_bits;
+  // Past a block a multiprocessor at full width, the records are shared out evenly.
+  const int64_t per_block = sort.per_block =
+      uint32_t(std::clamp<int64_t>(divide_up(n, most_blocks), threads / warp_size, threads));
 
   const auto key_bytes = size_t(divide_up(n * job->word_count, 2) * 16);
   size_t bytes = key_bytes;

@@ -85,6 +85,8 @@ typedef struct tenon_request {
   const tenon_array *arrays;
 } tenon_request;
 
+/* The number follows the layout of these structs, so that code built for another does not link. */
+#define tenon_run tenon_run_2
 tenon_status tenon_run(tenon_context *ctx, const tenon_request *request);
 
 #define TENON_RUN(ctx, operation, signature, key, ...)                                             \

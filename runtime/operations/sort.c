@@ -84,10 +84,26 @@ static void ask_for_order(const sort *s, tenon_radix_job *job) {
   job->origin = (uint32_t)s->records.order.origin;
 }
 
+/* Only `extract` reads a computed key, so a small sort gets its words from there. */
+static tenon_word extracted(const sort *s, const tenon_word *word) {
+  tenon_call *call = s->call;
+  char *keys = tenon_scratch(call, (size_t)(s->records.n * word->size));
+  call->engine->extract(call, word, (tenon_indices){0}, keys, s->records.n, s->refuse_outsiders);
+  const tenon_type type = word->size == 4 ? TENON_U32 : TENON_U64;
+  const int32_t bits = tenon_key_bits(type);
+  return (tenon_word){.count = 1,
+                      .field_bits = bits,
+                      .bits = bits,
+                      .size = word->size,
+                      .fields = {{keys, (uint32_t)word->size, (uint16_t)word->size, (uint16_t)bits,
+                                  tenon_ordering_of(type, false)}}};
+}
+
 static bool sort_small(sort *s) {
   tenon_call *call = s->call;
   tenon_word words[TENON_SMALL_WORDS];
-  tenon_small_job job = {.words = words, .refuse_outsiders = s->refuse_outsiders};
+  tenon_small_job job = {.words = words,
+                         .refuse_outsiders = s->refuse_outsiders && !s->key.formulas};
   for (int next = 0; job.word_count == 0 || next < s->key.count; job.word_count++) {
     if (job.word_count == TENON_SMALL_WORDS ||
         s->records.n * (job.word_count + 1) > call->engine->small_limit)
@@ -98,6 +114,8 @@ static bool sort_small(sort *s) {
   job.records = s->records;
   job.records.order = s->wanted_order;
   job.sorted_keys = s->binning ? take_leading_words(s, words) : NULL;
+  for (int w = 0; s->key.formulas && w < job.word_count; w++)
+    words[w] = extracted(s, &words[w]);
   call->engine->sort_small(call, &job);
   find_offsets(s);
   return true;
@@ -218,7 +236,7 @@ static void run_sort(sort *s) {
   s->records.n = call->arrays[0].n;
   if (s->records.n == 0)
     find_offsets(s);
-  else if (s->key.formulas || (!sort_small(s) && !sort_by_column(s)))
+  else if (!sort_small(s) && (s->key.formulas || !sort_by_column(s)))
     sort_records(s);
   s->key = (tenon_key){0};
 }

@@ -9,7 +9,7 @@
 
 enum { GUARD = 256, GUARD_BYTE = 0xa5, MOST_SHOWN = 20 };
 
-const int64_t sizes[11] = {0, 1, 2, 33, 256, 257, 1025, 4096, 4097, 20011, 70001};
+const int64_t sizes[11] = {0, 1, 2, 33, 256, 257, 1025, 5120, 5121, 20011, 70001};
 tenon_context *ctx;
 bool on_device;
 bool on_gpu;

@@ -80,7 +80,7 @@ static void every_shape_on_every_path(void) {
   sort_check *const checks[] = {check_by_loc, check_by_two_words, check_columns, check_bin};
   for (key_shape shape = 0; shape < KEY_SHAPES; shape++)
     for (size_t c = 0; c < COUNT(checks); c++)
-      on_each_path(checks[c], shape, c % 2 ? 4097 + 1000 * (int64_t)shape : 41003);
+      on_each_path(checks[c], shape, c % 2 ? 8193 + 500 * (int64_t)shape : 41003);
 }
 
 /* A key of four words takes the large sorts at any size. */

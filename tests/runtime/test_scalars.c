@@ -26,7 +26,7 @@ static int compare_b32(const void *a, const void *b) {
 INTEGERS(COMPARE_INTEGERS)
 REALS(COMPARE_REALS)
 
-static const int64_t counts[] = {0, 1, 77, 4097, 30011};
+static const int64_t counts[] = {0, 1, 77, 5121, 30011};
 
 /* Random bits with repeats and extremes, and for reals, zeros, infinities and NaNs of both signs.
  */
