@@ -92,6 +92,32 @@ static void few_records_on_every_path(void) {
     on_each_path(check_by_four_words, DRIFT, counts[i]);
 }
 
+/* Few enough calls for compute-sanitizer's racecheck, which is hundreds of times slower. */
+static void each_kernel_once(void) {
+  static const struct {
+    const char *path;
+    sort_check *check_sort;
+    key_shape shape;
+    int64_t n;
+  } cases[] = {{"auto", check_bin, CELLS, 700},
+               {"nearly-sorted", check_bin, INFLOW, 20011},
+               {"nearly-sorted", check_columns, DRIFT, 13001},
+               {"nearly-sorted", check_bin, CROWDED_DRIFT, 20011},
+               {"resample", check_columns, REVERSED, 6007},
+               {"general", check_columns, SHUFFLED_BLOCKS, 40009},
+               {"low-memory", check_bin, CELLS, 6007},
+               {"general", check_bin, HALF_IN_ONE, 140009},
+               {"auto", check_bin, CELLS, 1100009}};
+  for (size_t c = 0; ctx && on_device && !is_streamed && c < COUNT(cases); c++, release()) {
+    describe("case %d", (int)c);
+    force_path(cases[c].path);
+    renew_context();
+    cases[c].check_sort(cases[c].shape, cases[c].n);
+  }
+  force_path("");
+  renew_context();
+}
+
 /* Among so many, the GPU chooses by a look at a few keys, which misses the one large key. */
 static void few_distinct_keys_among_millions(void) {
   if (on_device && !is_streamed)
@@ -122,7 +148,10 @@ static void an_unknown_path_is_refused(void) {
   force_path("");
 }
 
-const test tests[] = {
-    TEST(every_shape_on_every_path),        TEST(few_records_on_every_path),
-    TEST(few_distinct_keys_among_millions), TEST(a_limit_chooses_the_low_memory_path),
-    TEST(an_unknown_path_is_refused),       {0}};
+const test tests[] = {TEST(every_shape_on_every_path),
+                      TEST(few_records_on_every_path),
+                      TEST(each_kernel_once),
+                      TEST(few_distinct_keys_among_millions),
+                      TEST(a_limit_chooses_the_low_memory_path),
+                      TEST(an_unknown_path_is_refused),
+                      {0}};
