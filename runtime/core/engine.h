@@ -55,7 +55,8 @@ typedef struct tenon_word {
   tenon_word_field fields[TENON_WORD_FIELDS];
 } tenon_word;
 
-/* A stable sort of keys with values. Outputs may be the inputs. */
+/* A stable sort of keys with values. Outputs may be the inputs. On the GPU, unsigned keys and their
+ * values may be overwritten even if they are not. */
 typedef struct tenon_radix_job {
   int64_t n;
   int32_t key_size;   /* 4 or 8 */

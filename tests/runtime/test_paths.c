@@ -51,13 +51,29 @@ static void check_columns(key_shape shape, int64_t n) {
   CHECK(holds(a, gathered(values, 4, order, n), n * 4));
 }
 
+static void check_narrow_records(key_shape shape, int64_t n) {
+  token *input = host(n * sizeof *input);
+  const size_t bytes = n * sizeof *input;
+  for (int64_t i = 0; i < n; i++)
+    input[i] = (token){shaped_key(shape, i, n), (int32_t)i};
+  const void *sorted =
+      gathered(input, sizeof *input, reference_order(input, sizeof *input, n, by_int32), n);
+  token *a = place(input, bytes);
+  token *out = blank(bytes);
+  OK(test_records_token_sort_by_loc_into, a, out, n);
+  CHECK(holds(a, input, bytes) && holds(out, sorted, bytes));
+  OK(test_records_token_sort_by_loc, a, n);
+  CHECK(holds(a, sorted, bytes));
+}
+
 /* One record in 30 has left the grid, and so has every record of one stretch. */
-static void check_bin(key_shape shape, int64_t n) {
-  const int64_t bins = n / 20;
+static void check_bins_apart(key_shape shape, int64_t n, int32_t apart) {
+  const int64_t bins = n / 20 * apart;
   particle *input = make_particles(shape, n);
   int32_t *clamped = host(n * 4);
   int32_t *starts = host((bins + 2) * 4);
   for (int64_t i = 0; i < n; i++) {
+    input[i].loc = (int32_t)((uint32_t)input[i].loc * (uint32_t)apart);
     if (random_below(30) == 0 || (i > n / 2 && i < n / 2 + 20))
       input[i].loc = -1;
     clamped[i] = input[i].loc < 0 || input[i].loc >= bins ? (int32_t)bins : input[i].loc;
@@ -76,8 +92,14 @@ static void check_bin(key_shape shape, int64_t n) {
   CHECK(holds(a, gathered(input, sizeof *a, order, n), n * sizeof *a));
 }
 
+static void check_bin(key_shape shape, int64_t n) { check_bins_apart(shape, n, 1); }
+
+/* Most bins are empty, so the keys of a tile lie too far apart to count. */
+static void check_sparse_bin(key_shape shape, int64_t n) { check_bins_apart(shape, n, 40); }
+
 static void every_shape_on_every_path(void) {
-  sort_check *const checks[] = {check_by_loc, check_by_two_words, check_columns, check_bin};
+  sort_check *const checks[] = {check_by_loc, check_by_two_words,   check_columns,
+                                check_bin,    check_narrow_records, check_sparse_bin};
   for (key_shape shape = 0; shape < KEY_SHAPES; shape++)
     for (size_t c = 0; c < COUNT(checks); c++)
       on_each_path(checks[c], shape, c % 2 ? 8193 + 500 * (int64_t)shape : 41003);

@@ -13,6 +13,9 @@ for _, size in ipairs { 1, 3, 13, 20, 200, 384, 4096, 5000 } do
   struct("bytes" .. size) { uint8 "k", size > 1 and uint8 "rest" [size - 1], key "k" }
 end
 
+-- Narrow enough to ride along with its key.
+struct "token" { int32 "loc", int32 "tag", key "loc" }
+
 -- With padding after kind, alive, y and code.
 struct "padded" {
   int8 "kind", float64 "x", bool "alive", bool32 "ok", float32 "y", int64 "id", uint32 "code",
