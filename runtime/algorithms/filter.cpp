@@ -1,5 +1,6 @@
 // Compaction, selection and the positions of true elements.
 #include "algorithms/primitives.hpp"
+#include "core/staging.h"
 #include "core/views.h"
 
 using namespace tenon;
@@ -39,7 +40,7 @@ void compact_column(tenon_call *call, tenon_scalars mask, const tenon_array *a,
   auto *partitioned = scratch<Word>(call, a->n);
   const auto *words = static_cast<const Word *>(a->data);
   scan(call, a->n, Partition<Word, const Word *>{mask, words, partitioned, kept});
-  copy_bytes(call, partitioned, a->data, tenon_bytes_of(a));
+  tenon_carry(call, partitioned, a->data, tenon_bytes_of(a));
 }
 
 struct Where {

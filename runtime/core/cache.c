@@ -88,9 +88,9 @@ static tenon_block *block_of(const tenon_call *call) {
   return call->on_gpu ? &call->ctx->cache.device : &call->ctx->cache.host;
 }
 
-static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wanted) {
+static void grow(tenon_call *call, tenon_block *block, size_t need, bool headroom) {
   tenon_cache *cache = &call->ctx->cache;
-  if (block->captured && !retire(call, block))
+  if (need <= block->size || (block->captured && !retire(call, block)))
     return;
   release(cache, block);
   /* A call asks for pinned memory while its scratch is in use. */
@@ -99,6 +99,7 @@ static void grow(tenon_call *call, tenon_block *block, size_t need, size_t wante
     release_all(cache);
   if (need > room(cache))
     return;
+  const size_t wanted = need + (headroom ? need / HEADROOM_DIVISOR : 0);
   size_t size = wanted < room(cache) ? wanted : room(cache);
   block->data = allocate(call, block, size);
   if (!block->data && may_trim)
@@ -123,8 +124,7 @@ bool tenon_cache_lacks(const tenon_call *call, size_t bytes) {
 
 bool tenon_cache_try(tenon_call *call, size_t bytes, bool headroom) {
   tenon_block *block = block_of(call);
-  if (bytes > block->size)
-    grow(call, block, bytes, bytes + (headroom ? bytes / HEADROOM_DIVISOR : 0));
+  grow(call, block, bytes, headroom);
   call->scratch = block->data;
   return bytes <= block->size;
 }
@@ -147,9 +147,7 @@ void tenon_cache_provide(tenon_call *call, size_t bytes, bool headroom) {
 
 void *tenon_cache_try_pinned(tenon_call *call, size_t bytes) {
   tenon_block *block = &call->ctx->cache.pinned;
-  const size_t need = bytes ? bytes : 1;
-  if (need > block->size)
-    grow(call, block, need, need + (call->ctx->plain ? 0 : need / HEADROOM_DIVISOR));
+  grow(call, block, bytes ? bytes : 1, !call->ctx->plain);
   return block->data;
 }
 

@@ -39,6 +39,7 @@ void tenon_device_free_texture(uint64_t texture);
 
 /* These go on the call's stream, and do nothing unless it is live. */
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes);
+void tenon_device_copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes);
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to);
 void tenon_device_wait(tenon_call *call);
 /* Returns early if a kernel sets this word of pinned memory. */

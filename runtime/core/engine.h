@@ -55,8 +55,8 @@ typedef struct tenon_word {
   tenon_word_field fields[TENON_WORD_FIELDS];
 } tenon_word;
 
-/* A stable sort of keys with values. Outputs may be the inputs. On the GPU, unsigned keys and their
- * values may be overwritten even if they are not. */
+/* A stable sort of keys with values. Outputs may be the inputs. On the GPU, unsigned keys may be
+ * overwritten even if they are not. */
 typedef struct tenon_radix_job {
   int64_t n;
   int32_t key_size;   /* 4 or 8 */
@@ -66,11 +66,12 @@ typedef struct tenon_radix_job {
   void *sorted_keys;  /* may be null */
   void *sorted_values;
   uint32_t origin;
-  uint32_t *was_sorted; /* may be null */
-  bool is_signed;       /* only for an engine with `raw_keys` */
-  int32_t bits;         /* only so many low bits can differ */
-  bool bits_are_tight;  /* looking at the keys would not narrow that */
-  uint64_t sink;        /* a greatest key that strays from anywhere may have; 0: there is none */
+  uint32_t *was_sorted;  /* may be null */
+  bool is_signed;        /* only for an engine with `raw_keys` */
+  int32_t bits;          /* only so many low bits can differ */
+  bool bits_are_tight;   /* looking at the keys would not narrow that */
+  bool are_mostly_equal; /* which the short cut for nearly sorted keys does not suit */
+  uint64_t sink;         /* a greatest key that strays from anywhere may have; 0: there is none */
 } tenon_radix_job;
 
 /* to = from(order), for a permutation. The two tables are the same or do not overlap. */

@@ -111,10 +111,7 @@ const tenon_report *tenon_await_report(tenon_call *call) {
     tenon_device_wait_until(call, &call->report->is_ready);
     call->report->is_ready = 0;
   } else {
-    const tenon_array from =
-        tenon_vector(0, TENON_READ, TENON_U8, call->report, sizeof *call->report, 1);
-    const tenon_array to = tenon_packed_like(&from, call->report_on_host);
-    tenon_device_copy(call, &from, &to);
+    tenon_device_copy_bytes(call, call->report, call->report_on_host, sizeof *call->report);
     tenon_device_wait(call);
   }
   return call->report_on_host;

@@ -35,10 +35,11 @@ void tenon_host_copy(const tenon_call *call, const tenon_array *from, const teno
     copy_in_parallel(plane_of(from, plane), plane_of(to, plane), bytes);
 }
 
-static void enqueue_copy(tenon_call *call, const char *from, char *to, size_t bytes) {
-  const tenon_array source = tenon_vector(0, TENON_READ, TENON_U8, from, 1, (int64_t)bytes);
-  const tenon_array target = tenon_vector(1, TENON_WRITE, TENON_U8, to, 1, (int64_t)bytes);
-  tenon_device_copy(call, &source, &target);
+void tenon_carry(tenon_call *call, const void *from, void *to, size_t bytes) {
+  if (call->on_gpu)
+    tenon_device_copy_bytes(call, from, to, bytes);
+  else if (call->live)
+    copy_in_parallel(from, to, bytes);
 }
 
 typedef struct relay {
@@ -56,10 +57,10 @@ static void pass_through(tenon_call *call, const relay *r, const char *from, cha
     const size_t entered = smaller(at, bytes);
     const size_t left = at > 0 ? at - r->size : 0;
     if (r->homeward) {
-      enqueue_copy(call, from + entered, entering, smaller(r->size, bytes - entered));
+      tenon_device_copy_bytes(call, from + entered, entering, smaller(r->size, bytes - entered));
       copy_in_parallel(leaving, to + left, entered - left);
     } else {
-      enqueue_copy(call, leaving, to + left, entered - left);
+      tenon_device_copy_bytes(call, leaving, to + left, entered - left);
       copy_in_parallel(from + entered, entering, smaller(r->size, bytes - entered));
     }
     tenon_device_wait(call);

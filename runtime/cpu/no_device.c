@@ -24,6 +24,7 @@ uint64_t tenon_device_texture(tenon_call *call, const void *memory, size_t bytes
 }
 void tenon_device_free_texture(uint64_t texture) {}
 void tenon_device_zero(tenon_call *call, void *memory, size_t bytes) {}
+void tenon_device_copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {}
 void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_array *to) {}
 void tenon_device_wait(tenon_call *call) {}
 void tenon_device_wait_until(tenon_call *call, const uint32_t *flag) {}

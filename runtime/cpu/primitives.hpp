@@ -20,12 +20,6 @@ constexpr bool has_integer_scan = false;
   return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 }
 
-[[maybe_unused]] inline void copy_bytes(tenon_call *call, const void *from, void *to,
-                                        size_t bytes) {
-  if (call->live && bytes > 0)
-    std::memcpy(to, from, bytes);
-}
-
 template <class F> void in_parallel(int64_t n, bool worthwhile, F f) {
   if (!worthwhile) {
     for (int64_t i = 0; i < n; i++)

@@ -174,11 +174,12 @@ static size_t copyable(const char *memory, size_t bytes) {
   return run ? run : bytes;
 }
 
-static void copy_run(tenon_call *call, const char *from, char *to, size_t bytes) {
+void tenon_device_copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
   for (size_t done = 0, step = 0; call->live && done < bytes; done += step) {
-    step = copyable(to + done, copyable(from + done, bytes - done));
-    tenon_cuda_ok(call,
-                  cudaMemcpyAsync(to + done, from + done, step, cudaMemcpyDefault, call->stream));
+    const char *source = (const char *)from + done;
+    char *target = (char *)to + done;
+    step = copyable(target, copyable(source, bytes - done));
+    tenon_cuda_ok(call, cudaMemcpyAsync(target, source, step, cudaMemcpyDefault, call->stream));
   }
 }
 
@@ -193,7 +194,7 @@ static void copy_strided(tenon_call *call, const char *from, size_t from_stride,
       tenon_cuda_ok(call, cudaMemcpy2DAsync(target, to_stride, source, from_stride, size, step,
                                             cudaMemcpyDefault, call->stream));
     } else {
-      copy_run(call, source, target, size);
+      tenon_device_copy_bytes(call, source, target, size);
       step = 1;
     }
   }
@@ -205,7 +206,7 @@ void tenon_device_copy(tenon_call *call, const tenon_array *from, const tenon_ar
     const char *source = (const char *)from->data + plane * from->plane_stride;
     char *target = (char *)to->data + plane * to->plane_stride;
     if (contiguous)
-      copy_run(call, source, target, from->n * from->size);
+      tenon_device_copy_bytes(call, source, target, from->n * from->size);
     else
       copy_strided(call, source, from->stride, target, to->stride, from->size, from->n);
   }

@@ -18,6 +18,11 @@ void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
   tabulate(call, n, positions, [=] __device__(uint32_t i) { return i + origin; });
 }
 
+// Where a pass that must not overwrite its input writes.
+template <class T> T *apart_from(const void *input, void *output, T *spare) {
+  return output && output != input ? static_cast<T *>(output) : spare;
+}
+
 template <class Key, class Value> class LibrarySort {
 public:
   LibrarySort(tenon_call *in, const tenon_radix_job &of)
@@ -73,7 +78,7 @@ private:
 
   template <class T> void settle(const T *from, void *to) const {
     if (to && to != from)
-      copy_bytes(call, from, to, size_t(job.n) * sizeof *from);
+      tenon_device_copy_bytes(call, from, to, size_t(job.n) * sizeof *from);
   }
 
   void after_split(const uint32_t *starts, int end) const {
@@ -89,9 +94,11 @@ private:
   void directly(int begin, int end) const {
     auto *keys = static_cast<Key *>(const_cast<void *>(job.keys));
     auto *sorted_values = static_cast<Value *>(job.sorted_values);
-    if (!may_overwrite_keys())
-      return preserving(keys, job.sorted_keys ? static_cast<Key *>(job.sorted_keys) : spare_keys,
-                        values_in(spare_values), begin, end);
+    if (!may_overwrite_keys() || (job.values && job.values != job.sorted_values)) {
+      Key *out = apart_from(job.keys, job.sorted_keys, spare_keys);
+      preserving(keys, out, values_in(spare_values), begin, end);
+      return settle(out, job.sorted_keys);
+    }
     // Positions start in the buffer from which the passes will bring them to the output.
     Value *values = values_in(passes(begin, end) % 2 ? spare_values : sorted_values);
     cub::DoubleBuffer<Key> both_keys(keys, spare_keys);

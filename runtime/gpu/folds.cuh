@@ -104,25 +104,6 @@ void reduce(tenon_call *call, int64_t components, int64_t n, bool side_by_side, 
          width, blocks, partials, &call->control->finished);
 }
 
-// The sum of the lanes before this one, and of the whole warp.
-template <class Total> __device__ Total scan_warp(bool weight, Total &total) {
-  const unsigned votes = __ballot_sync(whole_warp, weight);
-  total = __popc(votes);
-  return __popc(votes & ((1U << lane_id()) - 1));
-}
-
-template <class Total> __device__ Total scan_warp(Total weight, Total &total) {
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    const Total earlier = from_lane(weight, lane_id() - distance);
-    if (lane_id() >= distance)
-      weight = earlier + weight;
-  }
-  total = from_lane(weight, warp_size - 1);
-  const Total before = from_lane(weight, lane_id() - 1);
-  return lane_id() > 0 ? before : Total{};
-}
-
 // Calls visit(i, item, valid) on whole rows of a warp's share, loading several rows ahead.
 template <class Scanner, class Visit>
 __device__ void visit_share(const Scanner &scanner, uint32_t begin, uint32_t end, Visit visit) {
@@ -169,7 +150,7 @@ __global__ void __launch_bounds__(fold_threads, 2)
     warp_sums[warp_id()] = sum;
   __syncthreads();
   Total total;
-  Total before = scan_warp(lane_id() < fold_warps ? warp_sums[lane_id()] : Total{}, total);
+  Total before = sum_lanes_below(lane_id() < fold_warps ? warp_sums[lane_id()] : Total{}, total);
   before = from_lane(before, warp_id());
   if (gridDim.x > 1) {
     if (threadIdx.x == 0)
@@ -197,7 +178,7 @@ __global__ void __launch_bounds__(fold_threads, 2)
   visit_share(scanner, begin, end, [&](uint32_t i, const Item &item, bool valid) {
     using Weight = decltype(scanner.weight(item));
     Total row_sum;
-    const Total in_row = scan_warp(valid ? scanner.weight(item) : Weight{}, row_sum);
+    const Total in_row = sum_lanes_below(valid ? scanner.weight(item) : Weight{}, row_sum);
     if (valid)
       scanner.store(i, item, before + in_row, total);
     before = before + row_sum;

@@ -7,6 +7,7 @@
 #include <cuda_pipeline.h>
 
 #include "algorithms/scalars.hpp"
+#include "core/device.h"
 #include "gpu/tuning.cuh"
 
 namespace tenon {
@@ -32,11 +33,6 @@ inline Gate gate(const tenon_call *call, const uint32_t *is_identity = nullptr) 
 
 inline cudaStream_t stream_of(const tenon_call *call) {
   return static_cast<cudaStream_t>(call->stream);
-}
-
-inline void copy_bytes(tenon_call *call, const void *from, void *to, size_t bytes) {
-  if (call->live)
-    tenon_cuda_ok(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(call)));
 }
 
 struct Shape {
@@ -160,10 +156,24 @@ template <class T, class Combine> __device__ T fold_block(T value, Combine combi
   return fold_team(by_warp[lane_id() & (warps - 1)], warps, combine);
 }
 
-__device__ inline uint32_t sum_lanes_below(uint32_t value, uint32_t &total) {
-  cub::WarpScan<uint32_t>::TempStorage unused;
-  cub::WarpScan<uint32_t>(unused).ExclusiveSum(value, value, total);
-  return value;
+__device__ inline uint32_t lanes_below(unsigned lanes) {
+  return __popc(lanes & ((1U << lane_id()) - 1));
+}
+
+// The sum of the lanes before this one, and of the whole warp.
+template <class Total> __device__ Total sum_lanes_below(bool weight, Total &total) {
+  const unsigned votes = __ballot_sync(whole_warp, weight);
+  total = __popc(votes);
+  return lanes_below(votes);
+}
+
+template <class Total> __device__ Total sum_lanes_below(Total weight, Total &total) {
+  typename cub::WarpScan<Total>::TempStorage unused;
+  if constexpr (std::is_integral_v<Total>)
+    cub::WarpScan<Total>(unused).ExclusiveSum(weight, weight, total);
+  else
+    cub::WarpScan<Total>(unused).ExclusiveScan(weight, weight, Total{}, cuda::std::plus<>{}, total);
+  return weight;
 }
 
 // A barrier must come between two of these. CUB's block scan costs each thread a step a warp.
@@ -184,10 +194,6 @@ __device__ inline void prefetch(const void *data, uint32_t bytes, uint32_t threa
 #pragma unroll 1
   for (uint32_t at = thread * line; at < bytes; at += threads * line)
     asm volatile("prefetch.global.L2 [%0];" : : "l"(static_cast<const char *>(data) + at));
-}
-
-__device__ inline uint32_t lanes_below(unsigned lanes) {
-  return __popc(lanes & ((1U << lane_id()) - 1));
 }
 
 // Bits that look random.

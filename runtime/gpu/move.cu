@@ -289,7 +289,7 @@ void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from
     const size_t mark = call->scratch_used;
     char *staged = scratch<char>(call, job.n * size);
     call->scratch_used = mark;
-    copy_bytes(call, from, staged, size_t(job.n * size));
+    tenon_device_copy_bytes(call, from, staged, size_t(job.n * size));
     transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size);
   });
 }

@@ -112,7 +112,7 @@ __device__ void post_leavers(const NearSort<Key> &s, uint32_t ordered, Shared<Ke
     sinking &= present;
     leaving &= present & ~sinking;
     uint32_t both;
-    uint32_t at = sum_lanes_below(__popc(leaving) | __popc(sinking) << 16U, both);
+    uint32_t at = sum_lanes_below(uint32_t(__popc(leaving) | __popc(sinking) << 16U), both);
     const uint32_t leavers = both & 0xffffU;
     if (lane_id() == 0 && both != 0)
       atomicAdd(reinterpret_cast<unsigned long long *>(&s.traffic[tile].departures),

@@ -6,7 +6,6 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include "core/device.h"
 #include "gpu/folds.cuh"
 
 #define TENON_KERNEL __device__

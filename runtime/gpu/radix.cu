@@ -16,7 +16,8 @@ bool may_be_nearly_sorted(const tenon_call *call, const tenon_radix_job &job) {
   if (call->forced_path == TENON_PATH_NEARLY_SORTED)
     return true;
   return call->forced_path != TENON_PATH_GENERAL && call->forced_path != TENON_PATH_RESAMPLE &&
-         job.n >= tuning::nearly_sorted_from && job.bits > tuning::one_pass_bits;
+         job.n >= tuning::nearly_sorted_from && job.bits > tuning::one_pass_bits &&
+         !job.are_mostly_equal;
 }
 
 } // namespace

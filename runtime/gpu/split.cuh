@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(split_threads)
     const uint32_t at = lane_id() % split_digits * gridDim.x + blockIdx.x;
     const uint32_t end = at + 1 < split_digits * gridDim.x ? starts[at + 1] : uint32_t(job.n);
     uint32_t total;
-    const uint32_t before = scan_warp(end - starts[at], total);
+    const uint32_t before = sum_lanes_below(end - starts[at], total);
     if (lane_id() < split_digits)
       offsets[lane_id()] = starts[at] - before;
   }

@@ -1,7 +1,5 @@
 #include "mpi/local.h"
 
-#include <string.h>
-
 #include "core/device.h"
 #include "operations/arguments.h"
 
@@ -51,22 +49,11 @@ void tenon_answer_probes(tenon_call *call, const tenon_ordered_field *field,
   const size_t mark = call->scratch_used;
   tenon_probe *questions = tenon_scratch(call, (size_t)count * sizeof *probes);
   int64_t *answers = tenon_scratch(call, (size_t)count * sizeof *found);
-  tenon_carry(call, probes, questions, count * (int64_t)sizeof *probes);
+  tenon_carry(call, probes, questions, (size_t)count * sizeof *probes);
   TENON_MPI_STEP(call, probe)(call, field, questions, count, answers);
-  tenon_carry(call, answers, found, count * (int64_t)sizeof *found);
+  tenon_carry(call, answers, found, (size_t)count * sizeof *found);
   tenon_settle(call);
   call->scratch_used = mark;
-}
-
-void tenon_carry(tenon_call *call, const void *from, void *to, int64_t bytes) {
-  if (!call->live || bytes == 0)
-    return;
-  const tenon_array source = tenon_vector(0, TENON_READ, TENON_U8, from, 1, bytes);
-  const tenon_array target = tenon_vector(0, TENON_WRITE, TENON_U8, to, 1, bytes);
-  if (call->on_gpu)
-    tenon_device_copy(call, &source, &target);
-  else
-    memcpy(to, from, (size_t)bytes);
 }
 
 void tenon_settle(tenon_call *call) {

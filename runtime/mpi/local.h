@@ -2,6 +2,7 @@
 #ifndef TENON_LOCAL_H
 #define TENON_LOCAL_H
 
+#include "core/staging.h"
 #include "mpi/steps.h"
 
 /* The stable order of the arrays in one slot, in scratch. With no key, by their own elements. */
@@ -14,8 +15,6 @@ void tenon_sort_records(tenon_call *call);
 void tenon_answer_probes(tenon_call *call, const tenon_ordered_field *field,
                          const tenon_probe *probes, int64_t count, int64_t *found);
 
-/* Copies within the engine's memory, or between that and the host's. The GPU only enqueues. */
-void tenon_carry(tenon_call *call, const void *from, void *to, int64_t bytes);
 /* Returns when the engine is idle. */
 void tenon_settle(tenon_call *call);
 

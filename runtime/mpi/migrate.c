@@ -93,11 +93,9 @@ static tenon_indices order_by_destination(tenon_call *call) {
                                .sorted_values = tenon_scratch(call, (size_t)destination->n * 4),
                                .is_signed = call->engine->raw_keys, /* others may be overwritten */
                                .bits = 32 - __builtin_clz(last_rank | 1),
-                               .bits_are_tight = true};
-  const tenon_path path = call->forced_path;
-  call->forced_path = TENON_PATH_GENERAL; /* stayers all have one key, which no short cut suits */
+                               .bits_are_tight = true,
+                               .are_mostly_equal = true};
   call->engine->radix(call, &job);
-  call->forced_path = path;
   return (tenon_indices){job.sorted_values, 4, 0};
 }
 

@@ -220,9 +220,7 @@ static void sort_records(sort *s) {
   int next = 0;
   const tenon_word word = take_word(s, &next);
   tenon_radix_job job = {0};
-  /* A sort of extracted keys may overwrite its values, so only records in place can ride. */
-  const bool in_place = s->records.from.columns == s->records.to.columns;
-  if (next == s->key.count && in_place && s->call->engine->raw_keys && let_ride(s, &job)) {
+  if (next == s->key.count && s->call->engine->raw_keys && let_ride(s, &job)) {
     sort_by_word(s, &word, true, (tenon_indices){0}, job);
     return;
   }
