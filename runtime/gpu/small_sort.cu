@@ -22,25 +22,43 @@ struct SmallSort {
   tenon_word words[TENON_SMALL_WORDS];
 };
 
+// Keys are read a row at a time. The greatest key fills up the last row.
+template <class Key> struct alignas(16) Row {
+  static constexpr uint32_t size = 16 / sizeof(Key);
+  Key keys[size];
+};
+
 // How many of this lane's share of the keys sort before that of record `own`.
-__device__ uint32_t count_before(const SmallSort &job, const uint64_t *keys, uint32_t own,
+template <class Key>
+__device__ uint32_t count_before(const SmallSort &job, const Key *keys, uint32_t own,
                                  uint32_t lane) {
+  constexpr uint32_t size = Row<Key>::size;
+  const Key key = keys[own];
+  uint32_t count = 0, at = lane * size;
+  const auto count_rows = [&](uint32_t end, auto precedes) {
+#pragma unroll 2
+    for (; at < end; at += size << job.lane_bits) {
+      const Row<Key> row = *reinterpret_cast<const Row<Key> *>(keys + at);
+#pragma unroll
+      for (uint32_t u = 0; u < size; u++)
+        count += precedes(row.keys[u], at + u);
+    }
+  };
+  count_rows(own - own % size, [=](Key other, uint32_t) { return other <= key; });
+  count_rows(own, [=](Key other, uint32_t i) { return other < key || (other == key && i < own); });
+  count_rows(job.n, [=](Key other, uint32_t) { return other < key; });
+  return count;
+}
+
+// The same, for keys of several words.
+template <class Key>
+__device__ uint32_t count_long_before(const SmallSort &job, const Key *keys, uint32_t own,
+                                      uint32_t lane) {
   uint32_t count = 0;
-  if (job.word_count == 1) {
-    const uint64_t key = keys[own];
-    uint32_t i = lane;
-#pragma unroll 4
-    for (; i < own; i += 1U << job.lane_bits)
-      count += keys[i] <= key;
-#pragma unroll 4
-    for (; i < job.n; i += 1U << job.lane_bits)
-      count += keys[i] < key;
-    return count;
-  }
   for (uint32_t i = lane; i < job.n; i += 1U << job.lane_bits) {
     bool before = i < own;
     for (int w = job.word_count - 1; w >= 0; w--) {
-      const uint64_t *word = keys + w * job.n;
+      const Key *word = keys + w * job.n;
       before = word[i] < word[own] || (word[i] == word[own] && before);
     }
     count += before;
@@ -48,11 +66,12 @@ __device__ uint32_t count_before(const SmallSort &job, const uint64_t *keys, uin
   return count;
 }
 
+template <class Key>
 __global__ void __launch_bounds__(threads)
     small_sort_kernel(const __grid_constant__ SmallSort job) {
   extern __shared__ __align__(16) char memory[];
   __shared__ uint16_t ranks[threads];
-  auto *keys = reinterpret_cast<uint64_t *>(memory);
+  auto *keys = reinterpret_cast<Key *>(memory);
   const uint32_t first = blockIdx.x * job.per_block;
   const uint32_t count = min(job.n - first, job.per_block);
   if (job.gate.closed())
@@ -71,9 +90,11 @@ __global__ void __launch_bounds__(threads)
   for (uint32_t x = threadIdx.x; x < job.n * job.word_count; x += threads) {
     const uint32_t w = (x >= job.n) + (x >= 2 * job.n);
     const KeyWord key = key_word(job.words[w], x - w * job.n);
-    keys[x] = key.bits;
+    keys[x] = Key(key.bits);
     outsider = key.outside && job.alarm.raised ? int(x - w * job.n) : outsider;
   }
+  if (const uint32_t end = job.n * job.word_count; threadIdx.x < -end % Row<Key>::size)
+    keys[end + threadIdx.x] = ~Key{};
   if (outsider >= 0)
     raise_alarm(job.alarm, TENON_KEY_OUTSIDE_BINS, outsider,
                 integer(job.words[0].bins.keys, outsider));
@@ -83,8 +104,11 @@ __global__ void __launch_bounds__(threads)
 
   const uint32_t record = threadIdx.x >> job.lane_bits;
   const uint32_t lane = threadIdx.x - (record << job.lane_bits);
-  const uint32_t rank = sum_team(record < count ? count_before(job, keys, first + record, lane) : 0,
-                                 1 << job.lane_bits);
+  const uint32_t before = record >= count ? 0
+                          : job.word_count == 1
+                              ? count_before(job, keys, first + record, lane)
+                              : count_long_before(job, keys, first + record, lane);
+  const uint32_t rank = sum_team(before, 1 << job.lane_bits);
   if (record < count && lane == 0) {
     ranks[record] = uint16_t(rank);
     if (job.order.data)
@@ -126,7 +150,8 @@ void tenon_gpu_sort_small(tenon_call *call, const tenon_small_job *job) {
   const int64_t per_block = sort.per_block =
       uint32_t(std::clamp<int64_t>(divide_up(n, most_blocks), threads / warp_size, threads));
 
-  const auto key_bytes = size_t(divide_up(n * job->word_count, 2) * 16);
+  const bool is_narrow = job->word_count == 1 && job->words[0].size == 4;
+  const auto key_bytes = size_t(divide_up(n * job->word_count, is_narrow ? 4 : 2) * 16);
   size_t bytes = key_bytes;
   int64_t strips = 0;
   for_each_plane(records, [&](const char *from, char *to, int64_t size) {
@@ -141,7 +166,7 @@ void tenon_gpu_sort_small(tenon_call *call, const tenon_small_job *job) {
   if (!fits && !records.order.data)
     sort.order = records.order = {scratch<uint32_t>(call, n), 4, 0};
   sort.strips.count = fits ? int(strips) : 0;
-  launch(call, small_sort_kernel,
+  launch(call, is_narrow ? small_sort_kernel<uint32_t> : small_sort_kernel<uint64_t>,
          {divide_up(n, per_block), threads, fits ? bytes : key_bytes, sort.strips.count > 0}, sort);
   if (!fits)
     tenon_gpu_reorder(call, &records);
