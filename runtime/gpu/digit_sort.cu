@@ -10,8 +10,8 @@ int64_t passes(int begin, int end) { return divide_up(end - begin, tuning::one_p
 
 // The split takes half as much scratch again.
 bool split_pays(const tenon_call *call, int begin, int end) {
-  return !call->frugal && begin < split_bits && end > split_bits &&
-         passes(split_bits, end) < passes(begin, end);
+  return !call->frugal && begin < split_bits &&
+         passes(split_bits, std::max(end, split_bits)) < passes(begin, end);
 }
 
 void number(tenon_call *call, uint32_t *positions, int64_t n, uint32_t origin) {
@@ -81,7 +81,18 @@ private:
       tenon_device_copy_bytes(call, from, to, size_t(job.n) * sizeof *from);
   }
 
+  // For keys of so few bits, such as species, the split is the whole sort.
+  void split_only(const uint32_t *starts) const {
+    Key *keys = job.sorted_keys ? apart_from(job.keys, job.sorted_keys, spare_keys) : nullptr;
+    Value *values = apart_from(job.values, job.sorted_values, spare_values);
+    split(call, job, starts, reinterpret_cast<Bits *>(keys), values);
+    settle(keys, job.sorted_keys);
+    settle(values, job.sorted_values);
+  }
+
   void after_split(const uint32_t *starts, int end) const {
+    if (end <= split_bits)
+      return split_only(starts);
     const size_t mark = call->scratch_used;
     void *out = job.sorted_keys        ? job.sorted_keys
                 : may_overwrite_keys() ? const_cast<void *>(job.keys)

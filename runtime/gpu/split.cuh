@@ -176,7 +176,8 @@ __global__ void __launch_bounds__(split_threads)
     const int rank = u * split_threads + int(threadIdx.x);
     if (rank < count) {
       const uint32_t to = offsets[keys[u] % split_digits] + rank;
-      split_keys[to] = keys[u];
+      if (split_keys)
+        split_keys[to] = keys[u];
       if constexpr (has_values<Value>)
         split_values[to] = values[u];
     }
