@@ -10,44 +10,54 @@ namespace {
 // More parts need less scratch, but more records are in the way and move twice.
 constexpr int64_t part_count = 5;
 
-// For one part, the records in the way and a hole for each.
-struct Evictions {
-  uint32_t *records, *holes, *count;
-  uint32_t capacity;
+// For one part, its sources that lie past its end, and then the later sources that lie within it.
+// The first leave holes, and the second, which are as many, are in the way.
+struct Crossings {
+  uint32_t *sources, *count;
+  uint32_t *users; // of each record in the way: where its source is kept
+  uint32_t most;   // of either kind
 };
 
-// Lists the sources of the part, or of what follows it, that lie on the other side of its end.
 struct FindCrossings {
   using Sum = uint32_t;
-  using Item = uint32_t;
-  Evictions evictions;
-  uint32_t *sources;
-  uint32_t end;
-  bool in_part;
+  struct Item {
+    uint32_t source;
+    bool crosses;
+  };
+  Crossings crossings;
+  const uint32_t *sources;
+  uint32_t begin, end;
 
-  [[nodiscard]] TENON_ANYWHERE Item load(int64_t i) const { return sources[i]; }
-  [[nodiscard]] TENON_ANYWHERE bool weight(Item source) const { return (source >= end) == in_part; }
+  [[nodiscard]] TENON_ANYWHERE Item load(int64_t i) const {
+    const uint32_t source = sources[begin + i];
+    return {source, (source >= end) == (begin + i < end)};
+  }
+  [[nodiscard]] TENON_ANYWHERE static bool weight(Item item) { return item.crosses; }
   // A failed check leaves rubbish for an order, and a scan runs all the same.
-  [[nodiscard]] TENON_ANYWHERE bool accepts(Sum total) const { return total <= evictions.capacity; }
-  TENON_ANYWHERE void finish(Sum total) const { *evictions.count = total; }
-  TENON_ANYWHERE void store(int64_t i, Item source, Sum before, Sum /*total*/) const {
-    if (!weight(source))
+  [[nodiscard]] TENON_ANYWHERE bool accepts(Sum total) const { return total <= 2 * crossings.most; }
+  TENON_ANYWHERE void finish(Sum total) const { *crossings.count = total / 2; }
+  TENON_ANYWHERE void store(int64_t i, Item item, Sum before, Sum total) const {
+    if (!item.crosses)
       return;
-    (in_part ? evictions.holes : evictions.records)[before] = source;
-    if (!in_part)
-      sources[i] = evictions.holes[before];
+    crossings.sources[before] = item.source;
+    if (const Sum holes = total - total / 2; before >= holes)
+      crossings.users[before - holes] = uint32_t(begin + i);
   }
 };
 
 template <class Word>
-void evict(tenon_call *call, Evictions evictions, Word *records, int64_t size) {
+void evict(tenon_call *call, Crossings crossings, uint32_t *sources, Word *records, int64_t size) {
   const auto words = uint32_t(size / int64_t{sizeof(Word)});
-  for_each(call, int64_t{evictions.capacity} * words, [=] TENON_ANYWHERE(int64_t i) {
+  for_each(call, int64_t{crossings.most} * words, [=] TENON_ANYWHERE(int64_t i) {
     const int64_t which = i / words;
     const int64_t word = i - which * words;
-    if (which < *evictions.count)
-      records[int64_t{evictions.holes[which]} * words + word] =
-          records[int64_t{evictions.records[which]} * words + word];
+    if (which >= *crossings.count)
+      return;
+    const uint32_t hole = crossings.sources[which];
+    records[int64_t{hole} * words + word] =
+        records[int64_t{crossings.sources[*crossings.count + which]} * words + word];
+    if (word == 0)
+      sources[crossings.users[which]] = hole;
   });
 }
 
@@ -63,8 +73,8 @@ void TENON_STEP(reorder_in_parts)(tenon_call *call, const tenon_reorder_job *job
   const size_t mark = call->scratch_used;
   const int64_t part = divide_up(n, part_count);
   auto *sources = scratch<uint32_t>(call, n);
-  const Evictions evictions{scratch<uint32_t>(call, part), scratch<uint32_t>(call, part),
-                            scratch<uint32_t>(call, 1), uint32_t(part)};
+  const Crossings crossings{scratch<uint32_t>(call, 2 * part), scratch<uint32_t>(call, 1),
+                            scratch<uint32_t>(call, part), uint32_t(part)};
   char *gathered = scratch<char>(call, part * size);
   const size_t parts_mark = call->scratch_used;
   const auto view = [=](char *data, int64_t count) {
@@ -78,10 +88,9 @@ void TENON_STEP(reorder_in_parts)(tenon_call *call, const tenon_reorder_job *job
     const tenon_array home = view(static_cast<char *>(records) + begin * size, end - begin);
     TENON_STEP(transfer)(call, {sources + begin, 4, 0}, &all, &held, false);
     if (end < n) {
-      scan(call, end - begin, FindCrossings{evictions, sources + begin, uint32_t(end), true});
-      scan(call, n - end, FindCrossings{evictions, sources + end, uint32_t(end), false});
+      scan(call, n - begin, FindCrossings{crossings, sources, uint32_t(begin), uint32_t(end)});
       with_word(tenon_word_size(tenon_layout_bits(&all)), [&](auto word) {
-        evict(call, evictions, static_cast<TypeOf<decltype(word)> *>(records), size);
+        evict(call, crossings, sources, static_cast<TypeOf<decltype(word)> *>(records), size);
       });
     }
     TENON_STEP(copy)(call, &held, &home);
