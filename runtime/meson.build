@@ -28,7 +28,7 @@ runtime_sources = files(
 )
 
 # Each of these is built once for each engine. Meson picks the compiler by the file's name.
-foreach name : ['filter', 'formulas', 'indices', 'keys', 'parts', 'reduce', 'scan', 'segments']
+foreach name : ['bin_sums', 'filter', 'formulas', 'indices', 'keys', 'parts', 'reduce', 'runs', 'scan']
   algorithm = files('algorithms' / name + '.cpp')
   runtime_sources += algorithm
   if has_cuda

@@ -17,7 +17,7 @@ harness = static_library(
 )
 
 runtime_tests = {}
-foreach name : ['bins', 'contexts', 'groups', 'large', 'moves', 'paths', 'records', 'scalars', 'sums', 'values']
+foreach name : ['bins', 'contexts', 'groups', 'large', 'long', 'moves', 'paths', 'records', 'scalars', 'sums', 'values']
   runtime_tests += {name: ['runtime/test_' + name + '.c', ['cpu', 'gpu']]}
 endforeach
 if has_cuda

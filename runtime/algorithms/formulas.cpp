@@ -61,11 +61,13 @@ bool is_computed(const tenon_word &word) {
 
 // One pass for each computed field, and one for all the stored ones. Whichever finds the bin
 // comes last, since it clears the other fields of an outsider.
-void extract_computed(tenon_call *call, const tenon_word &word, tenon_indices order, void *keys,
-                      int64_t n, bool refuse_outsiders) {
-  const tenon_alarm alarm = refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
+void extract_computed(tenon_call *call, const tenon_extract_job &whole) {
+  const tenon_word &word = *whole.word;
+  const tenon_indices order = whole.order;
+  const int64_t n = whole.n;
+  const tenon_alarm alarm = whole.refuse_outsiders ? tenon_arm(call) : tenon_alarm{};
   tenon_key_job job{static_cast<const uint32_t *>(order.data), uint32_t(order.size) / 4,
-                    uint32_t(order.origin), keys, word.size};
+                    uint32_t(order.origin), whole.keys, word.size};
   tenon_word stored = word;
   const tenon_bins &bins = word.bins;
   bool any_stored = bins.keys.data && !bins.keys.computed;
@@ -83,7 +85,7 @@ void extract_computed(tenon_call *call, const tenon_word &word, tenon_indices or
     stored.fields[f] = {word.fields[f].data, 0, 1, word.fields[f].bits};
   }
   if (any_stored) {
-    extract_stored(call, stored, order, keys, n, alarm, job.merges);
+    extract_stored(call, {&stored, whole.keys, n, false, order}, alarm, job.merges);
     job.merges = true;
   }
   if (bins.keys.computed) {

@@ -11,11 +11,9 @@ namespace tenon {
 inline namespace TENON_THIS_ENGINE {
 
 // The pass over a word's stored fields, in keys.cpp. It `merges` into what computed ones left.
-void extract_stored(tenon_call *call, const tenon_word &word, tenon_indices order, void *keys,
-                    int64_t n, tenon_alarm alarm, bool merges);
+void extract_stored(tenon_call *call, const tenon_extract_job &job, tenon_alarm alarm, bool merges);
 bool is_computed(const tenon_word &word);
-void extract_computed(tenon_call *call, const tenon_word &word, tenon_indices order, void *keys,
-                      int64_t n, bool refuse_outsiders);
+void extract_computed(tenon_call *call, const tenon_extract_job &whole);
 void reduce_computed(tenon_call *call, const tenon_reduce_job &job);
 
 // Bins cut into pieces: the sum of each piece, and which piece each bin starts with.

@@ -5,35 +5,49 @@
 
 using namespace tenon;
 
-void tenon::TENON_THIS_ENGINE::extract_stored(tenon_call *call, const tenon_word &word,
-                                              tenon_indices order, void *keys, int64_t n,
-                                              tenon_alarm alarm, bool merges) {
-  for_each(call, n, [=] TENON_ANYWHERE(int64_t i) {
+namespace tenon {
+namespace {
+
+template <class Key>
+void extract_as(tenon_call *call, const tenon_extract_job &job, tenon_alarm alarm, bool merges) {
+  const tenon_word word = *job.word;
+  const tenon_indices order = job.order;
+  auto *keys = static_cast<Key *>(job.keys);
+  const auto key_of = [=] TENON_ANYWHERE(uint32_t i) {
     const int64_t record = order.data ? tenon_position(order, i) : i;
     const KeyWord key = key_word(word, record);
     if (key.outside && alarm.raised)
       raise_alarm(alarm, TENON_KEY_OUTSIDE_BINS, record, integer(word.bins.keys, record));
-    put_word(keys, word.size, i, key.bits, merges && !key.outside);
-  });
+    return Key(key.bits | (merges && !key.outside ? keys[i] : 0));
+  };
+  tabulate(call, job.n, keys, key_of, job.head);
 }
 
-void TENON_STEP(extract)(tenon_call *call, const tenon_word *described, tenon_indices order,
-                         void *keys, int64_t n, bool refuse_outsiders) {
-  const tenon_word word = *described;
+} // namespace
+} // namespace tenon
+
+void tenon::TENON_THIS_ENGINE::extract_stored(tenon_call *call, const tenon_extract_job &job,
+                                              tenon_alarm alarm, bool merges) {
+  return job.word->size == 4 ? extract_as<uint32_t>(call, job, alarm, merges)
+                             : extract_as<uint64_t>(call, job, alarm, merges);
+}
+
+void TENON_STEP(extract)(tenon_call *call, const tenon_extract_job *job) {
+  const tenon_word &word = *job->word;
   if (is_computed(word))
-    return extract_computed(call, word, order, keys, n, refuse_outsiders);
+    return extract_computed(call, *job);
   const tenon_word_field &field = word.fields[0];
   if (word.count == 1 && field.size == 4 && !field.ordering.infinity && !word.bins.keys.data &&
-      !order.data) {
+      !job->order.data) {
     // The usual key. With no choices to make, a thread's loads overlap.
     const IntegerOrdering<uint32_t> ordered(field.ordering);
-    const tenon_scalars members{field.data, field.stride, n, TENON_U32};
-    return tabulate(call, n, static_cast<uint32_t *>(keys), [=] TENON_ANYWHERE(uint32_t i) {
+    const tenon_scalars members{field.data, field.stride, job->n, TENON_U32};
+    const auto key_of = [=] TENON_ANYWHERE(uint32_t i) {
       return ordered(element<uint32_t>(members, i));
-    });
+    };
+    return tabulate(call, job->n, static_cast<uint32_t *>(job->keys), key_of, job->head);
   }
-  extract_stored(call, word, order, keys, n, refuse_outsiders ? tenon_arm(call) : tenon_alarm{},
-                 false);
+  extract_stored(call, *job, job->refuse_outsiders ? tenon_arm(call) : tenon_alarm{}, false);
 }
 
 namespace tenon {

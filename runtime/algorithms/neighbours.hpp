@@ -14,6 +14,8 @@ template <class Word> struct Window {
   TENON_ANYWHERE Word before(int i) const { return i > 0 ? words[i - 1] : previous; }
 };
 
+template <class Word> struct Four { Word words[window_size]; };
+
 template <class Word> class Windows {
 public:
   explicit Windows(tenon_scalars of)
@@ -24,6 +26,18 @@ public:
   [[nodiscard]] int64_t count() const { return divide_up(scalars.n, window_size); }
 
   TENON_ANYWHERE Window<Word> operator[](uint32_t index) const {
+    const Four<Word> own = four(index);
+    return {element<Word>(scalars, predecessor(index * window_size)),
+            {own.words[0], own.words[1], own.words[2], own.words[3]}};
+  }
+
+  // Calls visit(data, the bytes from one window to the next).
+  template <class F> TENON_ANYWHERE void describe(F visit) const {
+    visit(scalars.data, uint32_t(window_size * scalars.stride));
+  }
+
+  // A window without the scalar before it.
+  TENON_ANYWHERE Four<Word> four(uint32_t index) const {
     const uint32_t first = index * window_size;
     const auto last = uint32_t(scalars.n - 1);
     Block block;
@@ -33,14 +47,11 @@ public:
       for (uint32_t i = 0; i < window_size; i++)
         block.words[i] = element<Word>(scalars, first + i < last ? first + i : last);
     }
-    return {element<Word>(scalars, predecessor(first)),
-            {block.words[0], block.words[1], block.words[2], block.words[3]}};
+    return block;
   }
 
 private:
-  struct alignas(sizeof(Word) < 4 ? window_size * sizeof(Word) : 16) Block {
-    Word words[window_size];
-  };
+  struct alignas(sizeof(Word) < 4 ? window_size * sizeof(Word) : 16) Block : Four<Word> {};
   tenon_scalars scalars;
   uint32_t whole; // windows that one wide load reads
 };

@@ -1,16 +1,17 @@
 // The files in this folder are compiled once for each engine, over that engine's primitives:
 //
 //   for_each(call, n, f)            f(i) for each i, in any order
-//   tabulate(call, n, out, f)       out[i] = f(i)
+//   tabulate(call, n, out, f, head) out[i] = f(i); it copies any head of the records that f reads
 //   reduce(call, m, n, near, fold)  m folds of n terms each; `near` if the m are side by side
 //   scan(call, n, scanner)          running sums, with the total known before any is stored
-//   integer_scan(...)               a scan that may add in any order, if `has_integer_scan`
+//   scan_once(call, n, scanner)     the same for a scanner that needs no total; its sums need not
+//   commute integer_scan(...)               a scan that may add in any order, if `has_integer_scan`
 //   select_by_value, _by_position   drops elements, and closes the gaps
 //   run_crew(...)                   a program of several phases: each, find_fault, any, sums, sync
 //
-// None does anything while the call is being planned. Only for_each, tabulate and run_crew may
-// follow a check, since they do nothing once one has failed. For one size on one machine, each
-// primitive adds in the same order on every run.
+// None does anything while the call is being planned. Only for_each, tabulate, scan_once and
+// run_crew may follow a check, since they do nothing once one has failed. For one size on one
+// machine, each primitive adds in the same order on every run.
 #pragma once
 
 #ifdef __CUDACC__

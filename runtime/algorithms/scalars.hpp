@@ -125,6 +125,15 @@ template <class F> TENON_ANYWHERE uint32_t partition_point(uint32_t n, F before)
   return low;
 }
 
+// Keys look scattered if more than so many of these evenly spaced pairs descend.
+constexpr int scatter_probes = 32;
+constexpr int scatter_descents = 6;
+
+template <class F> TENON_ANYWHERE bool descends_at(uint32_t probe, uint32_t n, const F &key_of) {
+  const uint32_t step = n / (scatter_probes + 1);
+  return key_of(probe * step) > key_of((probe + 1) * step);
+}
+
 TENON_ANYWHERE inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 template <class T> T *scratch(tenon_call *call, int64_t count) {

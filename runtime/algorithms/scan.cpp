@@ -6,20 +6,55 @@ using namespace tenon;
 namespace tenon {
 namespace {
 
+// Up to so many items, a second read from the cache is quicker than the GPU's single pass.
+constexpr int64_t most_to_read_twice = 1500000;
+
+// It takes a few neighbours at a time, since adding across lanes costs more than adding within one.
 template <class In, class Out> struct RunningSum {
   using Sum = tenon::Sum<In>;
-  using Item = In;
+  static constexpr uint32_t each = sizeof(In) < 4 ? 4 : 16 / sizeof(In);
+  template <class T> struct alignas(each * sizeof(In)) Few { T of[each]; };
+  using Item = Few<In>;
   const In *in;
   Out *out;
+  uint32_t n;
+  uint32_t whole; // items that one wide access reaches
   Sum init;
   bool inclusive;
 
-  TENON_ANYWHERE Item load(int64_t i) const { return in[i]; }
-  TENON_ANYWHERE Sum weight(Item item) const { return Sum(item); }
+  template <class F> TENON_KERNEL void each_input(F visit) const {
+    visit(reinterpret_cast<const char *>(in), sizeof(Item));
+  }
+  TENON_ANYWHERE Item load(uint32_t index) const {
+    if (index < whole)
+      return reinterpret_cast<const Item *>(in)[index];
+    Item item;
+    for (uint32_t i = 0; i < each; i++)
+      item.of[i] = index * each + i < n ? in[index * each + i] : In{};
+    return item;
+  }
+  TENON_ANYWHERE Sum weight(const Item &item) const {
+    Sum sum(item.of[0]);
+    for (uint32_t i = 1; i < each; i++)
+      sum = sum + Sum(item.of[i]);
+    return sum;
+  }
   TENON_ANYWHERE bool accepts(Sum) const { return true; }
   TENON_ANYWHERE void finish(Sum) const {}
-  TENON_ANYWHERE void store(int64_t i, Item item, Sum before, Sum) const {
-    out[i] = Out(inclusive ? init + before + Sum(item) : init + before);
+  TENON_ANYWHERE void store(uint32_t index, const Item &item, Sum before, Sum) const {
+    Few<Out> sums;
+    before = init + before;
+    for (uint32_t i = 0; i < each; i++) {
+      const Sum after = before + Sum(item.of[i]);
+      sums.of[i] = Out(inclusive ? after : before);
+      before = after;
+    }
+    if (index < whole)
+      reinterpret_cast<Few<Out> *>(out)[index] = sums;
+    else
+      for (uint32_t i = 0; i < each; i++)
+        if (index * each + i < n)
+          out[index * each + i] = sums.of[i];
   }
 };
 
@@ -32,10 +67,21 @@ void scan_as(tenon_call *call, const tenon_array *a, const tenon_array *out, con
   const auto *terms = static_cast<const In *>(a->data);
   auto *sums = static_cast<Out *>(out->data);
   // Integer sums come out the same in any order, so they can use a scan that picks its own.
-  if constexpr (has_integer_scan && std::is_integral_v<In> && sizeof(In) >= 4)
+  if constexpr (has_integer_scan && std::is_integral_v<In> && sizeof(In) >= 4) {
     integer_scan(call, terms, sums, a->n, Out(start), inclusive);
-  else
-    scan(call, a->n, RunningSum<In, Out>{terms, sums, Sum<In>(start), inclusive});
+  } else {
+    using Scanner = RunningSum<In, Out>;
+    const auto n = uint32_t(a->n);
+    const bool aligned = (uintptr_t(terms) | uintptr_t(sums)) % sizeof(typename Scanner::Item) == 0;
+    const Scanner scanner{terms,          sums,     n, aligned ? n / Scanner::each : 0,
+                          Sum<In>(start), inclusive};
+    const int64_t items = divide_up(n, Scanner::each);
+    // Planned in any case, since scratch must not fall as n grows.
+    if (items <= most_to_read_twice || !call->live)
+      scan(call, items, scanner);
+    if (items > most_to_read_twice)
+      scan_once(call, items, scanner);
+  }
 }
 
 } // namespace

@@ -55,6 +55,26 @@ typedef struct tenon_word {
   tenon_word_field fields[TENON_WORD_FIELDS];
 } tenon_word;
 
+/* The first bytes of an array of records, which `extract` copies as it reads their keys. A reorder
+ * in place would have to read them again to save them. */
+typedef struct tenon_head {
+  const char *records;
+  char *copy;
+  int64_t size;        /* of a record */
+  int64_t bytes;       /* 0: there is no head */
+  uint32_t *is_copied; /* which it is only if the keys look scattered; null: always */
+} tenon_head;
+
+/* keys[i] = the word of record order[i], or of record i where the order has no data. */
+typedef struct tenon_extract_job {
+  const tenon_word *word;
+  void *keys;
+  int64_t n;
+  bool refuse_outsiders;
+  tenon_indices order;
+  tenon_head head; /* only with no order, and no computed field */
+} tenon_extract_job;
+
 /* A stable sort of keys with values. Outputs may be the inputs. On the GPU, unsigned keys may be
  * overwritten even if they are not. */
 typedef struct tenon_radix_job {
@@ -81,6 +101,7 @@ typedef struct tenon_reorder_job {
   tenon_table from;
   tenon_table to;
   const uint32_t *is_identity; /* may be null */
+  tenon_head head;             /* its copy is the last scratch taken */
 } tenon_reorder_job;
 
 /* A whole sort of few records. */
@@ -111,9 +132,9 @@ typedef struct tenon_reduce_job {
   int32_t result_size;
 } tenon_reduce_job;
 
-/* keys[i] = the word of record order[i], or of record i where there is no order. */
-typedef void tenon_extract_step(tenon_call *call, const tenon_word *word, tenon_indices order,
-                                void *keys, int64_t n, bool refuse_outsiders);
+/* The head that would help most to reorder this one plane in place, with its scratch taken. */
+typedef tenon_head tenon_plan_head_step(tenon_call *call, const tenon_array *a);
+typedef void tenon_extract_step(tenon_call *call, const tenon_extract_job *job);
 typedef void tenon_radix_step(tenon_call *call, const tenon_radix_job *job);
 typedef void tenon_reorder_step(tenon_call *call, const tenon_reorder_job *job);
 /* What a frugal reorder does with a plane of elements wider than this. */
@@ -155,6 +176,7 @@ typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_s
                                    void *unique, void *sums, int64_t capacity, tenon_indices kept);
 
 #define TENON_STEPS(X)                                                                             \
+  X(plan_head)                                                                                     \
   X(extract)                                                                                       \
   X(radix)                                                                                         \
   X(reorder)                                                                                       \
@@ -192,6 +214,21 @@ struct tenon_engine_table {
 const tenon_engine_table *tenon_cpu_engine(void);
 /* Null in a build without CUDA. */
 const tenon_engine_table *tenon_gpu_engine(void);
+
+static inline tenon_head tenon_take_head(tenon_call *call, const tenon_array *a, int64_t count,
+                                         bool always) {
+  tenon_head head = {(const char *)a->data, NULL, a->size, count * a->size, NULL};
+  if (!always)
+    head.is_copied = (uint32_t *)tenon_scratch(call, sizeof *head.is_copied);
+  head.copy = (char *)tenon_scratch(call, (size_t)head.bytes);
+  return head;
+}
+
+/* Scratch of so many bytes, which begins with the head's copy. */
+static inline char *tenon_extend_head(tenon_call *call, const tenon_head *head, int64_t bytes) {
+  char *rest = (char *)tenon_scratch(call, (size_t)(bytes - head->bytes));
+  return head->bytes ? head->copy : rest;
+}
 
 TENON_ANYWHERE static inline uint32_t tenon_position(tenon_indices index, int64_t i) {
   /* Checked positions fit 32 bits, so the low half of an 8-byte index is all of it. */

@@ -11,6 +11,8 @@
 enum { LOOKAHEAD = 48, BATCH = 4096 };
 /* Large enough that threads seldom wait for each other, and small enough to stay in the cache. */
 enum { SHARE_BYTES = 1 << 20 };
+/* The scratch that each 32-bit key takes to sort; and with a smaller head, the array is cached. */
+enum { SORTING_BYTES = 16, LEAST_HEAD = 4 << 20 };
 
 /* Calls a SPECIALISED function with `size` last, as a constant if it is a usual one, so that memcpy
  * becomes a few moves. */
@@ -147,7 +149,7 @@ static bool is_scattered(const sweep *s) {
 
 static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, const tenon_array *a) {
   const size_t mark = call->scratch_used;
-  sweep s = {job->order, a->data, tenon_scratch(call, (size_t)(a->n * a->size)), a->n};
+  sweep s = {job->order, a->data, tenon_extend_head(call, &job->head, a->n * a->size), a->n};
   call->scratch_used = mark;
   if (!tenon_cpu_may_run(call) || (job->is_identity && *job->is_identity))
     return;
@@ -157,17 +159,24 @@ static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, con
   s.round = s.share * threads;
   /* Scattered records are quicker to gather from a copy of them all, since scratch has huge pages.
    */
-  const bool copies_all = is_scattered(&s);
+  const int64_t copied = job->head.bytes && *job->head.is_copied ? job->head.bytes : 0;
+  const bool copies_all = copied || is_scattered(&s);
   for (int64_t plane = 0; plane < a->planes; plane++, s.records += a->plane_stride) {
     if (copies_all) {
-      const tenon_array from = tenon_vector(0, TENON_READ, a->type, s.records, a->size, a->n);
-      const tenon_array to = tenon_packed_like(&from, s.scratch);
-      tenon_host_copy(call, &from, &to);
+      tenon_carry(call, s.records + copied, s.scratch + copied, (size_t)(a->n * a->size - copied));
       move_plane((transfer){job->order, s.scratch, s.records, false}, a->n, a->size);
     } else {
       sweep_plane(s, threads, a->size);
     }
   }
+}
+
+tenon_head tenon_cpu_plan_head(tenon_call *call, const tenon_array *a) {
+  /* The rest of the scratch that the reorder will need is room to sort the keys in. */
+  const int64_t count = a->n * (a->size - SORTING_BYTES) / a->size;
+  if (count * a->size < LEAST_HEAD)
+    return (tenon_head){0};
+  return tenon_take_head(call, a, count, false);
 }
 
 void tenon_cpu_reorder(tenon_call *call, const tenon_reorder_job *job) {

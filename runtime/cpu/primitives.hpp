@@ -36,8 +36,27 @@ template <class F> void for_each(tenon_call *call, int64_t n, F f) {
     in_parallel(n, n >= TENON_PARALLEL_FROM, f);
 }
 
-template <class T, class F> void tabulate(tenon_call *call, int64_t n, T *out, F f) {
-  for_each(call, n, [=](int64_t i) { out[i] = f(i); });
+template <class T, class F>
+void tabulate(tenon_call *call, int64_t n, T *out, F f, tenon_head head = {}) {
+  // So few that they are still in the nearest cache when they are copied.
+  constexpr int64_t batch = 256;
+  if (!tenon_cpu_may_run(call))
+    return;
+  if (head.is_copied) {
+    int descents = 0;
+    for (int probe = 0; probe < scatter_probes; probe++)
+      descents += descends_at(probe, uint32_t(n), f);
+    *head.is_copied = descents > scatter_descents;
+    head.bytes *= *head.is_copied;
+  }
+  in_parallel(divide_up(n, batch), n >= TENON_PARALLEL_FROM, [=](int64_t b) {
+    const int64_t first = b * batch * head.size;
+    if (first < head.bytes)
+      std::memcpy(head.copy + first, head.records + first,
+                  size_t(std::min(batch * head.size, head.bytes - first)));
+    for (int64_t i = b * batch; i < std::min(n, (b + 1) * batch); i++)
+      out[i] = f(i);
+  });
 }
 
 template <class Fold>
@@ -91,6 +110,10 @@ template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner)
       before = before + Total(scanner.weight(item));
     }
   });
+}
+
+template <class Scanner> void scan_once(tenon_call *call, int64_t n, Scanner scanner) {
+  scan(call, n, scanner);
 }
 
 template <class In, class Out>

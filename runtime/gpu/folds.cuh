@@ -186,8 +186,10 @@ __global__ void __launch_bounds__(fold_threads, 2)
 }
 
 template <class Scanner> void scan(tenon_call *call, int64_t n, Scanner scanner) {
-  const int64_t wanted =
-      divide_up(n, fold_threads * (sizeof(typename Scanner::Item) > 16 ? 2 : fold_unroll));
+  // Wide items are slow to scan, so few of them are spread over the GPU.
+  const int64_t spread = sizeof(typename Scanner::Item) < 16 ? 0 : divide_up(n, 2 * fold_threads);
+  const int64_t wanted = std::max(divide_up(n, fold_threads * fold_unroll),
+                                  std::min<int64_t>(spread, call->multiprocessors));
   const int64_t most = most_resident_blocks(call, wanted, fold_threads);
   auto *block_sums = scratch<typename Scanner::Sum>(call, most > 1 ? most : 0);
   const int blocks = resident_blocks(call, scan_kernel<Scanner>, wanted, fold_threads);

@@ -88,6 +88,8 @@ template <class Word> struct Sweep {
   uint32_t *counters; // of tiles handed out, then of those read in each group; null for one round
   uint32_t tiles;     // of rescue.per_block records
   uint32_t group;     // tiles
+  uint32_t head;      // records that are in scratch already, at their old positions, if `has_head`
+  const uint32_t *has_head;
 
   __host__ __device__ uint32_t groups() const { return (tiles + group - 1) / group; }
 };
@@ -97,7 +99,9 @@ template <class Word> struct Sweep {
 template <class Word> class Course {
 public:
   __device__ explicit Course(const Sweep<Word> &of) : sweep(of) {
-    if (!sweep.counters)
+    if (sweep.has_head && *sweep.has_head)
+      head = sweep.head;
+    if (!sweep.counters || head > 0)
       return;
     const uint32_t target = sweep.rescue.n / warp_size * lane_id();
     const int64_t rise = int64_t{target} - tenon_position(sweep.rescue.index, target);
@@ -111,17 +115,19 @@ public:
 
   // Whether a record may be overwritten before the tile of a turn can read it.
   struct Loss {
-    uint32_t first, count;
+    uint32_t first, count, head;
     __device__ bool includes(uint32_t source) const { return source - first < count; }
   };
   __device__ Loss loss_at(uint32_t turn) const {
     const uint32_t count = (max(turn / sweep.group, 1U) - 1) * sweep.group * sweep.rescue.per_block;
-    return {descends ? sweep.tiles * sweep.rescue.per_block - count : 0, count};
+    return {descends ? sweep.tiles * sweep.rescue.per_block - count : head, max(count, head) - head,
+            head};
   }
 
 private:
   const Sweep<Word> &sweep;
   bool descends = false;
+  uint32_t head = 0;
 };
 
 constexpr int rescue_threads = tuning::rescue_threads;
@@ -149,7 +155,7 @@ __global__ void __launch_bounds__(rescue_threads)
   const uint32_t count = min(t.n - first, t.per_block);
   const Course<Word> course(sweep);
   const auto loss = course.loss_at(course.mirror(blockIdx.x));
-  for (uint32_t i = threadIdx.x; i < count; i += unroll * rescue_threads) {
+  for (uint32_t i = threadIdx.x; i < count && loss.count > 0; i += unroll * rescue_threads) {
     uint32_t sources[unroll];
 #pragma unroll
     for (int u = 0; u < unroll; u++)
@@ -186,7 +192,8 @@ __device__ void read_tile(const Transfer<Word> &t, uint32_t first, uint32_t coun
       const bool saved = loss.includes(sources[u]);
       const uint32_t record = saved ? first + at.record : sources[u];
       if (at.record < count)
-        fetch(buffer, (saved ? t.to : t.from) + size_t{record} * t.words + at.word);
+        fetch(buffer, (saved || sources[u] < loss.head ? t.to : t.from) + size_t{record} * t.words +
+                          at.word);
     }
   }
   await_fetches();
@@ -260,11 +267,14 @@ bool gather_in_place(tenon_call *call, const tenon_reorder_job &job, char *recor
   const int64_t tiles = divide_up(job.n, tile);
   const size_t mark = call->scratch_used;
   Sweep<Word> sweep{{gate(call, job.is_identity), job.order, reinterpret_cast<Word *>(records),
-                     scratch<Word>(call, one_round ? 0 : job.n * words), uint32_t(job.n),
-                     uint32_t(words), uint32_t(tile)},
+                     reinterpret_cast<Word *>(
+                         one_round ? nullptr : tenon_extend_head(call, &job.head, job.n * size)),
+                     uint32_t(job.n), uint32_t(words), uint32_t(tile)},
                     nullptr,
                     uint32_t(tiles),
-                    uint32_t(one_round ? tiles : std::max(blocks / tuning::sweep_groups, 2))};
+                    uint32_t(one_round ? tiles : std::max(blocks / tuning::sweep_groups, 2)),
+                    uint32_t(job.head.bytes / size),
+                    one_round ? nullptr : job.head.is_copied};
   if (!one_round) {
     sweep.counters = scratch<uint32_t>(call, sweep.groups() + 1);
     launch(call, rescue_kernel<Word>, {tiles, rescue_threads}, sweep);
@@ -287,9 +297,10 @@ void move_alone(tenon_call *call, const tenon_reorder_job &job, const char *from
       return;
     // Stage them all.
     const size_t mark = call->scratch_used;
-    char *staged = scratch<char>(call, job.n * size);
+    char *staged = tenon_extend_head(call, &job.head, job.n * size);
     call->scratch_used = mark;
-    tenon_device_copy_bytes(call, from, staged, size_t(job.n * size));
+    const int64_t done = job.head.is_copied ? 0 : job.head.bytes;
+    tenon_device_copy_bytes(call, from + done, staged + done, size_t(job.n * size - done));
     transfer<Word>(call, gate(call, job.is_identity), job.order, staged, to, job.n, size);
   });
 }
@@ -309,6 +320,19 @@ void tenon_gpu_transfer(tenon_call *call, tenon_indices index, const tenon_array
                      scatter);
     });
   });
+}
+
+tenon_head tenon_gpu_plan_head(tenon_call *call, const tenon_array *a) {
+  const int64_t most_in_one_round =
+      int64_t{call->multiprocessors} * most_resident_threads * tuning::sweep_bytes_per_thread;
+  if (a->n * a->size <= most_in_one_round || a->size > tuning::head_widest_record ||
+      uintptr_t(a->data) % sizeof(Word16) != 0)
+    return {};
+  // Narrow records are all staged. Of scattered ones a sweep saves half, at a read and a write
+  // each. A head of half the array takes as many writes, but no reads, and leaves an eighth to
+  // save.
+  const bool is_narrow = a->size < tuning::narrow_column_below;
+  return tenon_take_head(call, a, is_narrow ? a->n : a->n * tuning::head_percent / 100, is_narrow);
 }
 
 void tenon_gpu_reorder(tenon_call *call, const tenon_reorder_job *job) {

@@ -54,6 +54,10 @@ constexpr int sweep_groups = 120;
 // Wider records leave too much of a buffer unused.
 constexpr int sweep_widest_record = 4096;
 
+// Reading a key brings 64 bytes along, which is too little of a wider record to be worth a head.
+constexpr int head_widest_record = 64;
+constexpr int head_percent = 50;
+
 // Saving records: small blocks, so that many tiles' sources are in flight.
 constexpr int rescue_threads = 64;
 
@@ -74,5 +78,11 @@ constexpr int bundle_stayers_for_direct_reads = bundle_tile / 2;
 // Scans, reductions and checks: loads in flight a thread.
 constexpr int stream_unroll = 8;
 constexpr int stream_threads = 512;
+
+// A scan that reads once. While a block waits for those before it, the others keep memory busy.
+constexpr int scan_once_threads = 512;
+constexpr int scan_once_blocks = 2;
+constexpr int scan_once_bytes_per_thread = 128;
+constexpr unsigned scan_once_pause = 300; // nanoseconds; constant asking slows the answer
 
 } // namespace tenon::tuning

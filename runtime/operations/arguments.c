@@ -49,9 +49,15 @@ tenon_scalars tenon_stored_field(tenon_call *call, const tenon_field *field) {
       .count = 1,
       .size = size,
       .fields = {{.ordering = {.keep = UINT64_MAX}, .computed = field->computed}}};
-  char *words = tenon_scratch(call, (size_t)(scalars.n * size));
-  call->engine->extract(call, &word, (tenon_indices){0}, words, scalars.n, false);
+  const char *words = tenon_stored_words(call, &word, scalars.n, false);
   return (tenon_scalars){words, size, scalars.n, field->type};
+}
+
+const char *tenon_stored_words(tenon_call *call, const tenon_word *word, int64_t n,
+                               bool refuse_outsiders) {
+  char *words = tenon_scratch(call, (size_t)(n * word->size));
+  call->engine->extract(call, &(tenon_extract_job){word, words, n, refuse_outsiders});
+  return words;
 }
 
 tenon_scalars tenon_leading_scalars(const tenon_call *call) {

@@ -86,9 +86,7 @@ static void ask_for_order(const sort *s, tenon_radix_job *job) {
 
 /* Only `extract` reads a computed key, so a small sort gets its words from there. */
 static tenon_word extracted(const sort *s, const tenon_word *word) {
-  tenon_call *call = s->call;
-  char *keys = tenon_scratch(call, (size_t)(s->records.n * word->size));
-  call->engine->extract(call, word, (tenon_indices){0}, keys, s->records.n, s->refuse_outsiders);
+  const char *keys = tenon_stored_words(s->call, word, s->records.n, s->refuse_outsiders);
   const tenon_type type = word->size == 4 ? TENON_U32 : TENON_U64;
   const int32_t bits = tenon_key_bits(type);
   return (tenon_word){.count = 1,
@@ -192,11 +190,19 @@ static void sort_by_word(sort *s, const tenon_word *word, bool leads, tenon_indi
       keeps_keys ? take_leading_words(s, word) : tenon_scratch(call, (size_t)(job.n * word->size));
   job.keys = keys;
   job.sorted_keys = keeps_keys ? keys : NULL;
-  call->engine->extract(call, word, refined, keys, job.n, s->refuse_outsiders);
+  call->engine->extract(
+      call, &(tenon_extract_job){word, keys, job.n, s->refuse_outsiders, refined, s->records.head});
   call->engine->radix(call, &job);
   if (leads)
     find_offsets(s);
   call->scratch_used = mark;
+}
+
+static void plan_head(sort *s) {
+  const tenon_array *a = s->records.from.columns;
+  if (s->records.from.count == 1 && a == s->records.to.columns && a->planes == 1 &&
+      !s->key.formulas && !s->call->frugal)
+    s->records.head = s->call->engine->plan_head(s->call, a);
 }
 
 /* Orders by the words from field `next` on, the least significant first. */
@@ -210,8 +216,10 @@ static void order_by_words(sort *s, int next) {
   const tenon_indices refined = refines ? s->records.order : (tenon_indices){0};
   tenon_radix_job job = {.values = refined.data};
   ask_for_order(s, &job);
-  if (leads && !refines)
+  if (leads && !refines) {
     s->records.is_identity = job.was_sorted = tenon_scratch(s->call, sizeof *job.was_sorted);
+    plan_head(s);
+  }
   sort_by_word(s, &word, leads, refined, job);
 }
 

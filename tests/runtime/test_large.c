@@ -61,6 +61,11 @@ static void more_keys_than_an_int_holds(void) {
     CHECK(found[value] == at && found[value + 1] == at + counts[value]);
   }
   CHECK(holds(a, input, n));
+  uint64_t *sums = blank(256 * sizeof *sums), expected_sums[256];
+  for (int value = 0; value < 256; value++)
+    expected_sums[value] = value * counts[value];
+  OK(tenon_sum_by_key_u8_u8, a, a, blank(256), sums, n, 256, &kept);
+  CHECK(kept == 256 && holds(sums, expected_sums, sizeof expected_sums));
   OK(tenon_remove_u8, a, n, 0, &kept);
   CHECK(kept == n - counts[0] && holds(a, input + counts[0], kept));
   CHECK(tenon_context_trim(ctx) == TENON_OK);

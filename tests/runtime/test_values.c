@@ -95,8 +95,32 @@ static void sums_and_scans_past_32_bits(void) {
   CHECK(kept == 1 && holds(sums, &sum, 8));
 }
 
-const test tests[] = {TEST(zeros_infinities_denormals_and_nans),
-                      TEST(the_least_and_greatest_integers),
-                      TEST(true_as_minus_one_and_false_as_minus_two),
-                      TEST(sums_and_scans_past_32_bits),
-                      {0}};
+/* The values are 1, 2, 4 and so on, so each sum spells out which keys made its run. */
+#define CHECK_RUNS(suffix, T, ...)                                                                 \
+  do {                                                                                             \
+    const T keys[] = {__VA_ARGS__};                                                                \
+    const T firsts[] = {keys[0], keys[2], keys[3], keys[6]};                                       \
+    const int32_t values[] = {1, 2, 4, 8, 16, 32, 64};                                             \
+    void *unique = blank(sizeof firsts), *sums = blank(32);                                        \
+    int64_t kept = 0;                                                                              \
+    describe(#suffix " keys");                                                                     \
+    OK(tenon_sum_by_key_##suffix##_i32, place(keys, sizeof keys), place(values, sizeof values),    \
+       unique, sums, 7, 4, &kept);                                                                 \
+    CHECK(kept == 4 && holds(unique, firsts, sizeof firsts));                                      \
+    CHECK(holds(sums, (int64_t[]){3, 4, 56, 64}, 32));                                             \
+  } while (0)
+
+static void keys_that_a_sort_would_tie_make_one_run(void) {
+  CHECK_RUNS(f32, float, -0.0F, 0.0F, FLT_TRUE_MIN, NAN, -NAN, NAN, INFINITY);
+  CHECK_RUNS(f64, double, 0.0, -0.0, -DBL_TRUE_MIN, -NAN, NAN, NAN, 1);
+  CHECK_RUNS(b32, int32_t, -1, 1, -2, 1, -1, 1, 0);
+  CHECK_RUNS(i8, int8_t, 0, 0, INT8_MIN, -1, -1, -1, INT8_MAX);
+  CHECK_RUNS(u16, uint16_t, 1, 1, 257, 0, 0, 0, 1U << 15);
+  CHECK_RUNS(i32, int32_t, 0, 0, INT32_MIN, 0x7fc00000, 0x7fc00000, 0x7fc00000, 0x7fc00001);
+  CHECK_RUNS(i64, int64_t, 0, 0, INT64_MIN, 1, 1, 1, 1 + (INT64_C(1) << 32));
+}
+
+const test tests[] = {
+    TEST(zeros_infinities_denormals_and_nans),      TEST(the_least_and_greatest_integers),
+    TEST(true_as_minus_one_and_false_as_minus_two), TEST(sums_and_scans_past_32_bits),
+    TEST(keys_that_a_sort_would_tie_make_one_run),  {0}};

@@ -9,7 +9,7 @@ struct "particle" {
 }
 
 -- Records of awkward sizes and alignments, each with its key in the first byte.
-for _, size in ipairs { 1, 3, 13, 20, 200, 384, 4096, 5000 } do
+for _, size in ipairs { 1, 3, 13, 20, 37, 200, 384, 4096, 5000 } do
   struct("bytes" .. size) { uint8 "k", size > 1 and uint8 "rest" [size - 1], key "k" }
 end
 
