@@ -6,8 +6,6 @@
 
 #include "cpu/threads.h"
 
-enum { CACHE_LINE = 64 };
-
 /* For a function whose `size` is a constant at the call, so that it compiles to fixed moves. */
 #define SPECIALISED static inline __attribute__((always_inline))
 

@@ -8,7 +8,7 @@
 #include "cpu/loops.h"
 
 /* How far ahead to ask for a record: enough misses in flight to hide memory's latency. */
-enum { LOOKAHEAD = 48, BATCH = 4096 };
+enum { LOOKAHEAD = 48, BATCH = 4096, CACHE_LINE = 64 };
 /* Large enough that threads seldom wait for each other, and small enough to stay in the cache. */
 enum { SHARE_BYTES = 1 << 20 };
 /* The scratch that each 32-bit key takes to sort; and with a smaller head, the array is cached. */

@@ -7,6 +7,8 @@
 
 /* 2^11 output streams of keys and of positions still fit a core's L2 cache. */
 enum { WIDEST_DIGIT = 11 };
+/* Bytes. Asking for the next line any sooner keeps two for each stream in the cache. */
+enum { WRITE_AHEAD = 16 };
 /* With so few descents, most keys follow one of the same value. */
 enum { NEARLY_SORTED_ONE_IN = 5 };
 
@@ -42,9 +44,9 @@ SPECIALISED void deal_share(pass p, int64_t begin, int64_t end, uint32_t *next, 
     const uint64_t key = key_at(p.from.keys, i, size);
     const uint32_t to = next[digit_of(key, &p)]++;
     /* There are too many streams for the processor to fetch ahead by itself. */
-    __builtin_prefetch((const char *)&p.to.values[to] + CACHE_LINE, 1);
+    __builtin_prefetch((const char *)&p.to.values[to] + WRITE_AHEAD, 1);
     if (p.to.keys)
-      __builtin_prefetch((const char *)p.to.keys + (size_t)to * size + CACHE_LINE, 1);
+      __builtin_prefetch((const char *)p.to.keys + (size_t)to * size + WRITE_AHEAD, 1);
     p.to.values[to] = p.from.values ? p.from.values[i] : (uint32_t)i + p.origin;
     if (p.to.keys && size == 4)
       ((uint32_t *)p.to.keys)[to] = (uint32_t)key;

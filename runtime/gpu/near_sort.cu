@@ -166,11 +166,18 @@ template <class Key> struct Probe {
         next(s.job.key(s.size() / (threads + 1) * (threadIdx.x + 1))) {}
 };
 
+// Crowded keys are roughly in order, but too many of them change tile.
+enum class Outcome { scattered, crowded, done };
+
 // The first block says what is left to do.
-template <class Key> __device__ void announce(const NearSort<Key> &s, bool done, Probe<Key> probe) {
+template <class Key>
+__device__ void announce(const NearSort<Key> &s, Outcome outcome, Probe<Key> probe) {
   if (blockIdx.x > 0)
     return;
-  const int few_bits = s.job.value_size ? tuning::few_bits_with_values : tuning::few_bits_alone;
+  const bool done = outcome == Outcome::done;
+  const int few_bits = outcome == Outcome::crowded ? tuning::few_bits_crowded
+                       : s.job.value_size          ? tuning::few_bits_with_values
+                                                   : tuning::few_bits_alone;
   const bool has_few_digits = __syncthreads_and((probe.key ^ probe.next) >> few_bits == 0);
   if (threadIdx.x > 0)
     return;
@@ -199,11 +206,11 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
   find_medians(s);
   // Every block sees the same probes, so for scattered keys all give up without waiting.
   if (__syncthreads_count(probe.key > probe.next) > s.most_descents)
-    return announce(s, false, probe);
+    return announce(s, Outcome::scattered, probe);
   sync_blocks();
   const uint32_t ordered = count_ordered(s);
   if (ordered < s.least_ordered)
-    return announce(s, false, probe);
+    return announce(s, Outcome::scattered, probe);
   const auto first_tile = uint32_t(uint64_t{s.tiles} * blockIdx.x / gridDim.x);
   const auto end_tile = uint32_t(uint64_t{s.tiles} * (blockIdx.x + 1) / gridDim.x);
   const auto prefetch_tile = [&](const void *keys, uint32_t tile) {
@@ -216,7 +223,7 @@ __global__ void __launch_bounds__(threads, sizeof(Key) == 4 ? tuning::near_block
 
   const Totals totals = add_up(s, first_tile);
   const bool works = totals.overflows == 0 && totals.departures <= s.most_departures;
-  announce(s, works, probe);
+  announce(s, works ? Outcome::done : Outcome::crowded, probe);
   if (!works || (*s.unsorted == 0 && !tenon_has_other_outputs(&s.job)))
     return;
   if (s.saved_keys || s.job.saved_values) {

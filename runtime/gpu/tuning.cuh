@@ -16,6 +16,7 @@ constexpr int samples_per_bucket = 32;
 constexpr int digits_from = 2500000;
 constexpr int few_bits_with_values = 16;
 constexpr int few_bits_alone = 20;
+constexpr int few_bits_crowded = 24; // such keys bunch up within the buckets
 constexpr int one_pass_bits = 8;
 // Narrow keys carry more values than this faster through CUB's passes than it can look them up.
 constexpr int sample_most_value_bytes = 24 << 20;
@@ -62,7 +63,7 @@ constexpr int head_percent = 50;
 constexpr int rescue_threads = 64;
 
 // Gather and scatter: four loads in flight a thread cover memory's latency.
-constexpr int transfer_threads = 256;
+constexpr int transfer_threads = 128;
 constexpr int transfer_words_per_thread = 4;
 // Below this many elements, smaller blocks spread the work over the GPU.
 constexpr int short_array = 1 << 17;

@@ -98,6 +98,19 @@ static void keys_of_very_few_bits(void) {
   }
 }
 
+/* The short cut gives up late on these, and hands them to a sort of its choice. */
+static void drifting_keys_that_crowd_a_tile(void) {
+  const int64_t n = 2600001;
+  if (!is_wanted() || !on_device)
+    return;
+  int32_t *keys = host(n * sizeof *keys);
+  for (int64_t i = 0; i < n; i++)
+    keys[i] = i % 100 ? shaped_key(DRIFT, i, n) + 900 : 7777;
+  int32_t *found = blank(n * sizeof *found);
+  OK(tenon_order_i32_i32, place(keys, n * sizeof *keys), found, n);
+  CHECK(holds(found, narrowed(reference_order(keys, sizeof *keys, n, by_int32), n), n * 4));
+}
+
 /* Terms are whole numbers, so that every order of adding gives the exact answer. */
 #define CHECK_SCANS(suffix, T, Sum, n, term)                                                       \
   for (size_t skew = 0; is_wanted() && skew <= sizeof(T); skew += sizeof(T), release()) {          \
@@ -146,6 +159,7 @@ static void sums_of_long_runs(void) {
 const test tests[] = {TEST(records_are_saved_as_their_keys_are_read),
                       TEST(so_are_records_of_awkward_sizes),
                       TEST(keys_of_very_few_bits),
+                      TEST(drifting_keys_that_crowd_a_tile),
                       TEST(scans_that_read_once),
                       TEST(sums_of_long_runs),
                       {0}};
