@@ -4,8 +4,9 @@
 //   tabulate(call, n, out, f, head) out[i] = f(i); it copies any head of the records that f reads
 //   reduce(call, m, n, near, fold)  m folds of n terms each; `near` if the m are side by side
 //   scan(call, n, scanner)          running sums, with the total known before any is stored
-//   scan_once(call, n, scanner)     the same for a scanner that needs no total; its sums need not
-//   commute integer_scan(...)               a scan that may add in any order, if `has_integer_scan`
+//   scan_once(call, n, scanner)     the same without the total, and the sums need not commute;
+//                                   the scanner's each_input names the arrays to fetch ahead
+//   integer_scan(...)               a scan that may add in any order, if `has_integer_scan`
 //   select_by_value, _by_position   drops elements, and closes the gaps
 //   run_crew(...)                   a program of several phases: each, find_fault, any, sums, sync
 //

@@ -3,6 +3,7 @@
 #ifndef TENON_ENGINE_H
 #define TENON_ENGINE_H
 
+#include "core/head.h"
 #include "core/types.h"
 
 #ifdef __cplusplus
@@ -54,16 +55,6 @@ typedef struct tenon_word {
   int32_t size; /* 4 or 8 bytes */
   tenon_word_field fields[TENON_WORD_FIELDS];
 } tenon_word;
-
-/* The first bytes of an array of records, which `extract` copies as it reads their keys. A reorder
- * in place would have to read them again to save them. */
-typedef struct tenon_head {
-  const char *records;
-  char *copy;
-  int64_t size;        /* of a record */
-  int64_t bytes;       /* 0: there is no head */
-  uint32_t *is_copied; /* which it is only if the keys look scattered; null: always */
-} tenon_head;
 
 /* keys[i] = the word of record order[i], or of record i where the order has no data. */
 typedef struct tenon_extract_job {
@@ -214,21 +205,6 @@ struct tenon_engine_table {
 const tenon_engine_table *tenon_cpu_engine(void);
 /* Null in a build without CUDA. */
 const tenon_engine_table *tenon_gpu_engine(void);
-
-static inline tenon_head tenon_take_head(tenon_call *call, const tenon_array *a, int64_t count,
-                                         bool always) {
-  tenon_head head = {(const char *)a->data, NULL, a->size, count * a->size, NULL};
-  if (!always)
-    head.is_copied = (uint32_t *)tenon_scratch(call, sizeof *head.is_copied);
-  head.copy = (char *)tenon_scratch(call, (size_t)head.bytes);
-  return head;
-}
-
-/* Scratch of so many bytes, which begins with the head's copy. */
-static inline char *tenon_extend_head(tenon_call *call, const tenon_head *head, int64_t bytes) {
-  char *rest = (char *)tenon_scratch(call, (size_t)(bytes - head->bytes));
-  return head->bytes ? head->copy : rest;
-}
 
 TENON_ANYWHERE static inline uint32_t tenon_position(tenon_indices index, int64_t i) {
   /* Checked positions fit 32 bits, so the low half of an 8-byte index is all of it. */

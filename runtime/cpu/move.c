@@ -157,9 +157,8 @@ static void reorder_in_place(tenon_call *call, const tenon_reorder_job *job, con
   const int64_t even_share = (a->n + threads - 1) / threads;
   s.share = even_share * a->size <= SHARE_BYTES ? even_share : SHARE_BYTES / a->size + 1;
   s.round = s.share * threads;
-  /* Scattered records are quicker to gather from a copy of them all, since scratch has huge pages.
-   */
   const int64_t copied = job->head.bytes && *job->head.is_copied ? job->head.bytes : 0;
+  /* Scattered records are quicker to gather from a whole copy, since scratch has huge pages. */
   const bool copies_all = copied || is_scattered(&s);
   for (int64_t plane = 0; plane < a->planes; plane++, s.records += a->plane_stride) {
     if (copies_all) {

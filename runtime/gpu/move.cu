@@ -329,8 +329,7 @@ tenon_head tenon_gpu_plan_head(tenon_call *call, const tenon_array *a) {
       uintptr_t(a->data) % sizeof(Word16) != 0)
     return {};
   // Narrow records are all staged. Of scattered ones a sweep saves half, at a read and a write
-  // each. A head of half the array takes as many writes, but no reads, and leaves an eighth to
-  // save.
+  // each. A head of half the array needs only the writes, and leaves an eighth to save.
   const bool is_narrow = a->size < tuning::narrow_column_below;
   return tenon_take_head(call, a, is_narrow ? a->n : a->n * tuning::head_percent / 100, is_narrow);
 }

@@ -16,8 +16,8 @@ template <class Item>
 constexpr int once_rows = std::clamp<int>(tuning::scan_once_bytes_per_thread / sizeof(Item), 1,
                                           fold_unroll);
 
-// A sum on its way between blocks. Each word says by itself that it is ready, so no fence is
-// needed. It has a cache line to itself, since many blocks keep asking for its neighbours.
+// A sum on its way between blocks. Each word says by itself that it is ready, which saves a fence.
+// It has a cache line to itself, since many blocks keep asking for its neighbours.
 template <class Total> class alignas(128) Mailbox {
 public:
   __device__ void publish(Total sum) volatile {

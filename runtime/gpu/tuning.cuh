@@ -57,7 +57,7 @@ constexpr int sweep_widest_record = 4096;
 
 // Reading a key brings 64 bytes along, which is too little of a wider record to be worth a head.
 constexpr int head_widest_record = 64;
-constexpr int head_percent = 50;
+constexpr int head_percent = 50; // 35 and 65 are up to 1% slower on scattered keys
 
 // Saving records: small blocks, so that many tiles' sources are in flight.
 constexpr int rescue_threads = 64;
