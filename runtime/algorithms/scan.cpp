@@ -76,10 +76,9 @@ void scan_as(tenon_call *call, const tenon_array *a, const tenon_array *out, con
     const Scanner scanner{terms,          sums,     n, aligned ? n / Scanner::each : 0,
                           Sum<In>(start), inclusive};
     const int64_t items = divide_up(n, Scanner::each);
-    // Planned in any case, since scratch must not fall as n grows.
-    if (items <= most_to_read_twice || !call->live)
+    if (items <= most_to_read_twice)
       scan(call, items, scanner);
-    if (items > most_to_read_twice)
+    else
       scan_once(call, items, scanner);
   }
 }
