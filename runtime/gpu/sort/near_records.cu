@@ -29,6 +29,7 @@ template <class Word> struct RecordSort : Tiling<Key> {
   uint32_t *stayers; // a bit for each record
   uint32_t words;    // in a record
   BinStarts starts;
+  uint32_t ahead; // tiles
 };
 
 template <class Word>
@@ -101,24 +102,48 @@ __device__ void await_readers(const Placement *placements, uint32_t start, uint3
   __syncthreads();
 }
 
+// A block waits for memory only as it starts. Asking for a later tile keeps memory busy meanwhile.
+template <class Word> __device__ void prefetch_tile(const RecordSort<Word> &s, uint32_t tile) {
+  if (tile >= s.tiles)
+    return;
+  const uint32_t first = tile * tile_size;
+  prefetch(s.from + size_t{first} * s.words, s.size_of(tile) * s.words * sizeof(Word), threadIdx.x,
+           threads);
+  // Likewise what tells where its arrivals are, a sector a lane. They fill an inbox from both ends.
+  const int lane = int(threadIdx.x) - (threads - warp_size);
+  const Pair<Key> *inbox = s.inboxes + size_t{tile} * inbox_size;
+  if (lane >= 0)
+    prefetch_record(lane == 0   ? static_cast<const void *>(s.traffic + tile)
+                    : lane == 1 ? static_cast<const void *>(s.stayers + first / warp_size)
+                    : lane % 2  ? inbox + inbox_size - 2 * (lane - 1)
+                                : inbox + 2 * (lane - 2),
+                    1);
+}
+
 template <class Word>
 __device__ void sort_tile(const RecordSort<Word> &s, uint32_t tile, uint32_t all_sunk) {
   extern __shared__ __align__(16) char memory[];
   auto &shared = *reinterpret_cast<TileMemory *>(memory);
   Word *records = reinterpret_cast<Word *>(&shared + 1);
   const uint32_t first = tile * tile_size, size = s.size_of(tile);
+  // Unless a record fills whole 64-byte accesses, leaving out the leavers would save none.
+  const Word *from = s.from + size_t{first} * s.words;
+  const uint32_t bytes = size * s.words * sizeof(Word);
+  const bool takes_all = s.words * sizeof(Word) % 64 != 0 && (uintptr_t(from) | bytes) % 16 == 0;
+  for (uint32_t w = threadIdx.x; takes_all && w < bytes / 16; w += threads)
+    fetch(reinterpret_cast<Word16 *>(records) + w, reinterpret_cast<const Word16 *>(from) + w);
   if (threadIdx.x < divide_up(size, warp_size))
     shared.stayers[threadIdx.x] = s.stayers[first / warp_size + threadIdx.x];
   const Traffic traffic = s.traffic[tile];
   const uint32_t start = s.placements[tile].start, sunk_before = s.placements[tile].sunk_before;
   const Bounds<Key> bounds = s.bounds(tile);
-  __syncthreads();
+  if (!takes_all)
+    __syncthreads();
   // A thread keeps to one word of its records, which makes their addresses cheap.
   const uint32_t step = threads / s.words, word = threadIdx.x % s.words;
   const uint32_t own = threadIdx.x < step * s.words ? threadIdx.x / s.words : most_staying;
-  const Word *from = s.from + size_t{first} * s.words;
 #pragma unroll 4
-  for (uint32_t i = own, w = threadIdx.x; i < size; i += step, w += step * s.words)
+  for (uint32_t i = own, w = threadIdx.x; !takes_all && i < size; i += step, w += step * s.words)
     if (shared.stayers[i / warp_size] >> i % warp_size & 1U)
       fetch(records + w, from + w);
   const Word *arrived = s.saved ? s.saved : s.from;
@@ -161,7 +186,7 @@ __device__ void sort_tile(const RecordSort<Word> &s, uint32_t tile, uint32_t all
   if (s.saved)
     await_readers(s.placements, start, staying);
   const auto write = [&](const uint32_t *sources, uint32_t n, Word *to) {
-    constexpr int unroll = tuning::transfer_words_per_thread;
+    constexpr int unroll = tuning::near_record_bytes_in_flight / sizeof(Word);
     for (uint32_t i = own; i < n; i += unroll * step) {
       Word held[unroll];
 #pragma unroll
@@ -199,8 +224,11 @@ __global__ void __launch_bounds__(threads, tuning::near_record_blocks)
     return;
   const bool leaves_risers = s.saved && moves_both_ways(found);
   const bool descends = found.moves_far[0] && !leaves_risers;
+  const auto tile_of = [&](uint32_t turn) { return descends ? s.tiles - 1 - turn : turn; };
+  if (!leaves_risers)
+    prefetch_tile(s, tile_of(blockIdx.x + s.ahead));
   if (!leaves_risers || !s.placements[blockIdx.x].rises)
-    sort_tile(s, descends ? s.tiles - 1 - blockIdx.x : blockIdx.x, found.sunk);
+    sort_tile(s, tile_of(blockIdx.x), found.sunk);
 }
 
 // Few blocks take these in turns, since there is seldom anything to do.
@@ -249,6 +277,7 @@ tenon_method try_as(tenon_call *call, const WholeSort<Key> &sort, ShortCut short
                      reinterpret_cast<Word *>(records.to)};
   s.words = records.size / sizeof(Word);
   s.starts = sort.starts;
+  s.ahead = tuning::near_bytes_ahead * call->multiprocessors / (tile_size * records.size);
   s.stayers = scratch<uint32_t>(call, divide_up(s.n, run) * rows);
   s.sink = sort.starts.kept.data ? sort.starts.count : 0;
   if (in_place) {
@@ -256,6 +285,7 @@ tenon_method try_as(tenon_call *call, const WholeSort<Key> &sort, ShortCut short
     s.most_sunk = s.sink ? s.n / tuning::near_sunk_one_in : 0;
     s.sunk = scratch<Word>(call, int64_t{s.most_sunk} * s.words);
   }
+  const int wave = tuning::near_record_blocks * call->multiprocessors;
   return run_short_cut<true, Key>(
       call, s,
       [&](Gate gate) {
@@ -264,7 +294,6 @@ tenon_method try_as(tenon_call *call, const WholeSort<Key> &sort, ShortCut short
       [&](Gate gate) {
         launch(call, tile_kernel<Word>, {s.tiles, threads, shared_bytes(records)}, gate, s,
                call->waits);
-        const int wave = tuning::near_record_blocks * call->multiprocessors;
         if (in_place)
           launch(call, risers_kernel<Word>, {wave, threads, shared_bytes(records)}, gate, s);
         if (in_place && s.sink)

@@ -14,6 +14,8 @@ constexpr int all_pairs_threads = 1024;
 constexpr int all_pairs_in_one_block = 256;
 constexpr int all_pairs_up_to = 2500;
 constexpr int all_pairs_most_bytes = 256 << 10;
+// Of all keys together; they must fit shared memory.
+constexpr int all_pairs_most_words = 5120;
 
 // Sample sort. One block fills a multiprocessor, since larger tiles give each bucket longer runs.
 constexpr int sample_threads = 1024;
@@ -78,9 +80,13 @@ constexpr int near_record_tile = 512;
 constexpr int near_record_inbox = 1280;
 constexpr int near_record_blocks = 4;
 constexpr int near_record_bins = 256;
-constexpr int near_record_rows = 8;
+constexpr int near_record_bytes_in_flight = 64; // for each thread that writes
 constexpr int near_narrowest_record = 24;
 constexpr int near_widest_record = 128;
+// With more rows of keys in flight, a record has left the cache by the time that it is saved.
+constexpr int near_record_rows = 4;
+// Tiles are prefetched so far ahead, for each multiprocessor. At four times that, some are evicted.
+constexpr int near_bytes_ahead = 16 << 10;
 // A tile waits only for those within so many of it, or fewer on a small GPU, which must hold them
 // all.
 constexpr int near_reach = 16;
