@@ -17,28 +17,18 @@ constexpr uint32_t loads_in_flight = tuning::stream_unroll;
 constexpr uint32_t loads_in_flight = 1;
 #endif
 
-template <class T> struct BinSums {
+template <class T> struct BinSums : BinList {
   using Total = Sum<T>;
   tenon_scalars values;
-  tenon_indices starts;
   int64_t bins;
-  int64_t long_from;   // terms
-  uint32_t *long_bins; // each at the first multiple of that within it; the rest is rubbish
   Total *chunk_sums;
   Total *sums;            // null: only check the starts
-  tenon_error_flag flag;  // null where Tenon made the starts itself
   int32_t components = 1; // each bin, entry and chunk has a task for each, side by side
 
   TENON_KERNEL int64_t owner(int64_t task) const {
     return components == 1 ? task : task / components;
   }
   TENON_KERNEL int64_t component(int64_t task) const { return task - owner(task) * components; }
-
-  TENON_KERNEL int64_t start(int64_t bin) const {
-    if (starts.size == 8)
-      return int64_t(static_cast<const uint64_t *>(starts.data)[bin] - uint64_t(starts.origin));
-    return int64_t{static_cast<const int32_t *>(starts.data)[bin]} - starts.origin;
-  }
 
   TENON_KERNEL Total add(int64_t task, int64_t begin, int64_t end, int lanes) const {
     const int64_t offset = component(task) * int64_t{sizeof(T)};
@@ -69,7 +59,7 @@ template <class T> struct BinSums {
     const int64_t entry = owner(task);
     const uint32_t bin = long_bins[entry];
     const bool is_listed = bin < bins && start(bin + 1) - start(bin) >= long_from &&
-                           divide_up(start(bin), long_from) == entry;
+                           entry_of(uint32_t(start(bin)), uint32_t(long_from)) == entry;
     return is_listed ? sums + int64_t{bin} * components + component(task) : nullptr;
   }
 
@@ -79,14 +69,10 @@ template <class T> struct BinSums {
     const uint32_t found = grid.any(bins + 1, [&](int64_t bin) {
       const int64_t end = start(bin);
       const int64_t begin = bin > 0 ? start(bin - 1) : 0;
-      if (begin < 0 || end < begin || end > values.n) {
-        if (begin >= 0 && begin <= values.n)
-          raise_fault(flag, TENON_STARTS_INVALID, bin, end + starts.origin);
+      if (!enter(bin, begin, end))
         return invalid;
-      }
       if (bin == 0 || end - begin < long_from)
         return 0U;
-      long_bins[divide_up(begin, long_from)] = uint32_t(bin - 1);
       return has_long_bin | (end - begin >= huge ? has_huge_bin : 0);
     });
     if ((found & invalid) || !sums)
@@ -124,12 +110,12 @@ void add_up_bins(tenon_call *call, tenon_scalars values, tenon_indices starts, i
   constexpr int64_t most_for_a_lane = 64;
   const int64_t long_from = most_for_a_lane << lane_bits_for(bins > 0 ? values.n / bins : 0);
   auto *long_bins = scratch<uint32_t>(call, values.n / most_for_a_lane + 1);
+  const BinList list{starts.data, starts.size, starts.origin, values.n, long_from, long_bins, flag};
   const auto add = [&](auto t, void *out) {
     using T = TypeOf<decltype(t)>;
     auto *chunk_sums = scratch<Sum<T>>(call, values.n / chunk * components);
     run_phases(call, (values.n + bins) * components,
-               BinSums<T>{values, starts, bins, long_from, long_bins, chunk_sums,
-                          static_cast<Sum<T> *>(out), flag, components});
+               BinSums<T>{list, values, bins, chunk_sums, static_cast<Sum<T> *>(out), components});
   };
   if (values.type == TENON_I64 && sums)
     store_if_all_fit(call, bins * components, sums,
@@ -153,13 +139,7 @@ void TENON_STEP(sum_bins)(tenon_call *call, tenon_scalars values, int32_t compon
 
 void TENON_STEP(list_bins)(tenon_call *call, tenon_indices starts, int64_t bins, int64_t n,
                            int64_t long_from, uint32_t *long_bins) {
-  run_phases(call, bins + 1,
-             BinSums<double>{{nullptr, 0, n},
-                             starts,
-                             bins,
-                             long_from,
-                             long_bins,
-                             nullptr,
-                             nullptr,
-                             tenon_use_error_flag(call)});
+  const BinList list{
+      starts.data, starts.size, starts.origin, n, long_from, long_bins, tenon_use_error_flag(call)};
+  run_phases(call, bins + 1, BinSums<double>{list, {}, bins});
 }

@@ -1,6 +1,7 @@
 #include "calls/context.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/steps.h"
 #include "device/report.h"
@@ -31,6 +32,7 @@ tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request) {
   return (tenon_call){.request = request,
                       .ctx = ctx,
                       .cache = &ctx->cache,
+                      .kernel_notes = ctx->kernel_notes,
                       .is_plain = ctx->plain,
                       .has_stream = ctx->has_stream,
                       .stream = ctx->stream,
@@ -74,7 +76,7 @@ void tenon_context_attach(tenon_call *call) {
   tenon_check_stream(call);
   if (ctx->plain || ctx->report || !tenon_may_work(call))
     return;
-  tenon_control *control = tenon_device_allocate(call, TENON_DEVICE, sizeof *control);
+  tenon_kept_control *control = tenon_device_allocate(call, TENON_DEVICE, sizeof *control);
   tenon_report *report = tenon_device_allocate(call, TENON_PINNED, sizeof *report);
   if (!control || !report)
     tenon_refuse(call, TENON_ERROR_MEMORY, "out of memory for the context's own state");
@@ -91,6 +93,7 @@ void tenon_context_attach(tenon_call *call) {
     return;
   }
   *report = (tenon_report){0};
+  memset(ctx->kernel_notes, 0, sizeof ctx->kernel_notes);
   ctx->home = tenon_device_locate(control);
   ctx->control = control;
   ctx->report = report;

@@ -3,6 +3,7 @@
 #define TENON_CONTEXT_H
 
 #include "calls/settings.h"
+#include "device/kernels.h"
 #include "memory/cache.h"
 
 struct tenon_context {
@@ -18,8 +19,9 @@ struct tenon_context {
   void *marker;
 
   tenon_cache cache;
-  tenon_control *control; /* device memory */
-  tenon_report *report;   /* pinned, so that a result needs no copy */
+  tenon_kernel_note kernel_notes[1 << TENON_KERNEL_NOTE_BITS];
+  tenon_kept_control *control; /* device memory */
+  tenon_report *report;        /* pinned, so that a result needs no copy */
   tenon_engine latest_engine;
   tenon_method latest_method;
 };

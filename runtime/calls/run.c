@@ -70,7 +70,7 @@ static void provide(tenon_call *call, const tenon_placement *placement, plain_st
   const bool state_in_scratch = keeps_state_in_scratch(call);
   plain_state *state = state_in_scratch ? (plain_state *)(memory + call->scratch.capacity) : local;
   const bool attached = call->on_gpu && !ctx->plain;
-  call->control = attached ? ctx->control : &state->control;
+  call->control = attached ? &ctx->control->control : &state->control;
   call->report = attached ? ctx->report : &state->report;
   call->report_on_host = attached ? ctx->report : &local->report;
   if (state_in_scratch)
@@ -96,18 +96,31 @@ static void run_to_completion(tenon_call *call, const tenon_placement *placement
     tenon_await_report(call);
   else if (call->on_gpu)
     tenon_device_wait(call);
-  if (report->fault != TENON_NO_FAULT) {
-    if (call->on_gpu) {
-      tenon_device_zero(call, call->control, sizeof *call->control);
-      tenon_device_wait(call);
-    }
-    tenon_refuse_fault(call, report);
-  }
+  tenon_refuse_fault(call, report);
   call->method = tenon_method_in(call->method, report);
   tenon_return_arrays(call, placement, TENON_REPORTED, report);
   tenon_return_arrays(call, placement, TENON_STAGED, NULL);
   if (shares_report)
     *call->report = earlier;
+}
+
+/* A call that stopped on the way may have left something there. */
+static void clear_control(const tenon_call *failed) {
+  tenon_call call = *failed;
+  call.status = TENON_OK;
+  tenon_device_zero(&call, call.ctx->control, sizeof *call.ctx->control);
+  tenon_device_wait(&call);
+}
+
+static void enqueue(tenon_call *call, const tenon_placement *placement, bool capturing) {
+  tenon_context *ctx = call->ctx;
+  run_operation(call, placement);
+  if (capturing) {
+    ctx->cache.device.captured = true;
+  } else {
+    tenon_device_mark(call, &ctx->marker);
+    ctx->in_flight = true;
+  }
 }
 
 static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
@@ -117,6 +130,7 @@ static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
   const bool capturing = placement->uses_cuda && ctx->has_stream && tenon_device_capturing(call);
   if (call->on_gpu && !capturing)
     tenon_context_attach(call);
+  call->kept_sums = call->on_gpu && ctx->control ? (char *)ctx->control->sums : NULL;
   plan(call, placement, call->forced_path == TENON_PATH_LOW_MEMORY);
   if (tenon_may_work(call) && tenon_cache_lacks(call, total_need(call)))
     plan(call, placement, true);
@@ -129,17 +143,13 @@ static void plan_and_run(tenon_call *call, const tenon_placement *placement) {
     return;
   call->method = TENON_METHOD_NONE;
   ctx->latest_engine = call->on_gpu ? TENON_ENGINE_GPU : TENON_ENGINE_CPU;
-  if (call->waits) {
+  if (call->waits)
     run_to_completion(call, placement);
-    return;
-  }
-  run_operation(call, placement);
-  if (capturing) {
-    ctx->cache.device.captured = true;
-  } else {
-    tenon_device_mark(call, &ctx->marker);
-    ctx->in_flight = true;
-  }
+  else
+    enqueue(call, placement, capturing);
+  if (call->status != TENON_OK && call->status != TENON_ERROR_CAPTURE && call->kept_sums &&
+      !capturing)
+    clear_control(call);
 }
 
 static void trace(const tenon_call *call) {

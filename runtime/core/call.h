@@ -36,6 +36,15 @@ typedef struct tenon_control {
   uint32_t bucket_sizes[TENON_CONTROL_BUCKETS + 1]; /* of a short sample sort, then its spill */
 } tenon_control;
 
+/* A cached context also keeps zeroed room for a map's sums, which spares a short call a launch. It
+ * has enough of them to keep the GPU's atomic units busy; more would only fill its cache. */
+enum { TENON_KEPT_SUMS_BYTES = 512 << 10 };
+
+typedef struct tenon_kept_control {
+  tenon_control control;
+  int64_t sums[TENON_KEPT_SUMS_BYTES / 8];
+} tenon_kept_control;
+
 struct tenon_call {
   const tenon_request *request;
   tenon_array *arrays; /* the request's, or their staged copies */
@@ -47,6 +56,7 @@ struct tenon_call {
 
   tenon_context *ctx; /* only calls/ looks inside; the layers below it have what follows */
   struct tenon_cache *cache;
+  struct tenon_kernel_note *kernel_notes;
   bool is_plain; /* its cache ends with it */
   bool has_stream;
   void *stream;
@@ -60,13 +70,14 @@ struct tenon_call {
   int device;       /* -1 until an array or the thread settles it */
   void *owner;      /* the CUDA context of the call's memory, if that is known */
   int multiprocessors;
-  bool has_planned_kernel;
+  int planned_kernels;
   bool launches_early; /* a kernel may start while the one before it ends */
 
   tenon_arena scratch;
   size_t pinned_need; /* bytes of the cache that the scratch must leave it */
   bool needs_control;
   tenon_control *control;
+  char *kept_sums; /* null in a plain call, and on the CPU */
   tenon_report *report;
   tenon_report *report_on_host; /* the same, or where a plain call copies it to */
   const uint32_t *raised;       /* null until a check is under way */

@@ -173,13 +173,14 @@ typedef void tenon_reduce_step(tenon_call *call, const tenon_reduce_job *job);
 /* An element has `components` scalars side by side, and a bin as many sums. */
 typedef void tenon_sum_bins_step(tenon_call *call, tenon_scalars values, int32_t components,
                                  tenon_indices starts, int64_t bins, void *sums);
-/* Checks the starts of bins among `n` records. Each bin of `long_from` or more is listed at the
- * first multiple of that within it, and the list's other entries are left as they are. */
+/* Checks and lists bins, as BinList does. */
 typedef void tenon_list_bins_step(tenon_call *call, tenon_indices starts, int64_t bins, int64_t n,
                                   int64_t long_from, uint32_t *long_bins);
-/* Adds a map's copies of a table's sums to the table, or only checks that integers will fit. */
-typedef void tenon_add_copies_step(tenon_call *call, const void *sums, int copies,
-                                   const tenon_array *table, bool only_checks);
+/* Adds a map's copies of a table's sums to the table, or only checks that integers will fit. Sums
+ * that are to be cleared are cleared even after a fault. */
+typedef enum tenon_adding { TENON_CHECK_SUMS, TENON_ADD_SUMS, TENON_ADD_AND_CLEAR } tenon_adding;
+typedef void tenon_add_copies_step(tenon_call *call, void *sums, int copies,
+                                   const tenon_array *table, tenon_adding adding);
 typedef void tenon_sum_by_key_step(tenon_call *call, tenon_scalars keys, tenon_scalars values,
                                    void *unique, void *sums, int64_t capacity, tenon_indices kept);
 
@@ -211,8 +212,6 @@ TENON_DECLARE_STEP(reorder_in_parts) /* only `reorder` calls it */
 
 typedef tenon_progress tenon_sort_whole_step(tenon_call *call, const tenon_sort_job *job);
 tenon_sort_whole_step tenon_gpu_sort_whole;
-/* The most key words, of all records together, that the GPU can compare each with each. */
-enum { TENON_GPU_FEW_KEYS = 5120 };
 
 typedef struct tenon_steps {
 #define TENON_STEP_MEMBER(name) tenon_##name##_step *name;

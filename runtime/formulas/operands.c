@@ -6,6 +6,7 @@
 #include "core/types.h"
 #include "core/views.h"
 #include "device/device.h"
+#include "device/kernels.h"
 #include "formulas/partial.h"
 #include "memory/cache.h"
 
@@ -151,20 +152,19 @@ void tenon_fill_frame(tenon_call *call, const tenon_formula *formula, tenon_fram
 
 void tenon_launch_formula(tenon_call *call, const tenon_formula *formula, const tenon_job *job) {
   tenon_frame frame;
-  /* As for the runtime's own kernels, planning loads all but the first. */
-  if (tenon_is_planning(call) && call->has_planned_kernel && job->n > 0) {
+  const void *kernel = (const char *)formula + call->table_plan; /* stands for its address */
+  frame.table_plan = call->table_plan;
+  if (tenon_is_planning(call) && job->n > 0 && tenon_plan_kernel(call, kernel)) {
     frame.job.n = 0;
-    frame.table_plan = call->table_plan;
-    tenon_cuda_ok(call, formula->launch(formula->number, &frame));
+    if (tenon_cuda_ok(call, formula->launch(formula->number, &frame)))
+      *tenon_note_for(call, kernel) = (tenon_kernel_note){kernel};
   }
-  call->has_planned_kernel = true;
   if (!tenon_may_work(call) || job->n == 0)
     return;
   frame.job = *job;
   frame.stream = call->stream;
   frame.multiprocessors = call->multiprocessors;
   frame.crosses_bus = call->crosses_bus;
-  frame.table_plan = call->table_plan;
   tenon_cache_bound_textures(call);
   tenon_fill_frame(call, formula, &frame);
   if (tenon_may_work(call))

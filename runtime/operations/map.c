@@ -1,4 +1,5 @@
 /* A spec's body, once for each element or bin. */
+#include "core/views.h"
 #include "device/device.h"
 #include "device/report.h"
 #include "formulas/operands.h"
@@ -9,13 +10,12 @@
 enum { PARALLEL_FROM = TENON_PARALLEL_FROM / 4 };
 /* Bins differ in length, so each thread takes several pieces, as it becomes free. */
 enum { PIECES_A_THREAD = 16 };
-/* A bin is long from so many records, if it also has so many times the mean. */
-enum { LONG_BIN = 32, LONG_TO_MEAN = 4 };
+/* A bin is long from so many records, if it also has so many halves of the mean. The slowest bin
+ * decides a call with few, and there the GPU has warps to spare for more long ones. */
+enum { LONG_BIN = 32, LONG_HALVES = 8, LONG_HALVES_AMONG_FEW = 3 };
 /* Copies of a map's sums let the CPU's threads work apart, and spread the GPU's atomic adds. Each
  * must be cleared and read, so it needs this many records, and so many for each of its entries. */
 enum { MOST_COPIES = 64, RECORDS_A_COPY = 2048, RECORDS_AN_ENTRY = 2 };
-/* So many entries keep the GPU's atomic units busy, and more would only fill its cache. */
-enum { ENOUGH_GPU_ENTRIES = 1 << 16 };
 
 typedef struct map_work {
   const tenon_formula *formula;
@@ -85,6 +85,15 @@ static const tenon_array *first_of(tenon_call *call, tenon_role least, tenon_rol
   return first;
 }
 
+static int64_t binned_bytes(const tenon_call *call) {
+  const tenon_formula *formula = tenon_formula_of(call);
+  int64_t bytes = 0;
+  for (int k = 0; k < formula->count; k++)
+    if (formula->operands[k].role == TENON_BINNED)
+      bytes += (int64_t)tenon_bytes_of(&call->arrays[k]);
+  return bytes;
+}
+
 /* `each` is an array with an element for each bin, or null. */
 static tenon_job job_over_bins(tenon_call *call, const tenon_array *starts, int64_t records,
                                const tenon_array *each) {
@@ -96,44 +105,61 @@ static tenon_job job_over_bins(tenon_call *call, const tenon_array *starts, int6
                  tenon_name_of(call, starts).text);
     return (tenon_job){0};
   }
+  const int64_t halves = bins <= TENON_FEW_BINS ? LONG_HALVES_AMONG_FEW : LONG_HALVES;
   const int64_t long_from =
-      tenon_least(tenon_most(LONG_BIN, LONG_TO_MEAN * records / tenon_most(bins, 1)), records + 1);
+      tenon_least(tenon_most(LONG_BIN, halves * records / tenon_most(2 * bins, 1)), records + 1);
   const int64_t entries = records / long_from + 1;
   uint32_t *long_bins = tenon_scratch(call, (size_t)entries * sizeof *long_bins);
-  call->engine->list_bins(call, tenon_indices_of(call, starts), bins, records, long_from,
-                          long_bins);
+  const bool lists_first = !call->on_gpu || bins == 0 || bins > TENON_FEW_BINS;
+  if (lists_first)
+    call->engine->list_bins(call, tenon_indices_of(call, starts), bins, records, long_from,
+                            long_bins);
   return (tenon_job){.n = bins,
-                     .bins = {call->raised, long_bins, (uint32_t)entries, (uint32_t)long_from}};
+                     .bins = {long_bins, (uint32_t)entries, (uint32_t)long_from, (uint32_t)records,
+                              lists_first, call->control ? &call->control->finished : NULL,
+                              binned_bytes(call)},
+                     .flag = tenon_use_error_flag(call)};
 }
 
-/* The threads have no say in it, so the CPU's sums do not depend on them. 0: there are no sums. */
-static uint32_t copies_for(const tenon_call *call, int64_t records) {
+/* What a map accumulates. */
+typedef struct sums {
+  uint32_t copies; /* 0: nothing */
+  bool are_kept;   /* in the context's zeroed room, and not in scratch */
+  void *tables[TENON_MAX_OPERANDS];
+} sums;
+
+/* The threads have no say in the copies, so the CPU's sums do not depend on them. */
+static sums plan_sums(const tenon_call *call, int64_t records) {
   const tenon_formula *formula = tenon_formula_of(call);
   int64_t entries = 0;
+  int64_t bytes = 0;
   uint32_t copies = 0;
   for (int k = 0; k < formula->count; k++) {
-    entries += accumulates(formula, k) ? call->arrays[k].n : 0;
+    const int64_t own = accumulates(formula, k) ? call->arrays[k].n : 0;
+    entries += own;
+    bytes += own * formula->operands[k].size;
     copies |= accumulates(formula, k);
   }
   const int64_t each = tenon_most(RECORDS_A_COPY, entries * RECORDS_AN_ENTRY);
   while (copies > 0 && copies < MOST_COPIES && each * copies * 2 <= records &&
-         !(call->on_gpu && entries * copies >= ENOUGH_GPU_ENTRIES))
+         !(call->on_gpu && bytes * copies * 2 > TENON_KEPT_SUMS_BYTES))
     copies *= 2;
-  return copies;
+  return (sums){copies, call->kept_sums && bytes <= TENON_KEPT_SUMS_BYTES};
 }
 
-/* Puts zeroed sums in the place of each table that accumulates, whose own address goes to `tables`.
- */
-static void begin_sums(tenon_call *call, uint32_t copies, void **tables) {
+/* Puts zeroed sums in the place of each table that accumulates. */
+static void begin_sums(tenon_call *call, sums *s) {
   const tenon_formula *formula = tenon_formula_of(call);
+  size_t used = 0;
   for (int k = 0; k < formula->count; k++) {
     tenon_array *a = &call->arrays[k];
-    tables[k] = a->data;
+    s->tables[k] = a->data;
     if (!accumulates(formula, k))
       continue;
-    const size_t bytes = (size_t)(a->n * copies * formula->operands[k].size);
-    a->data = tenon_scratch(call, bytes);
-    if (!tenon_may_work(call) || bytes == 0)
+    const size_t bytes = (size_t)(a->n * s->copies * formula->operands[k].size);
+    a->data = s->are_kept ? call->kept_sums + used : tenon_scratch(call, bytes);
+    used += bytes;
+    if (s->are_kept || !tenon_may_work(call) || bytes == 0)
       continue;
     if (call->on_gpu)
       tenon_device_zero(call, a->data, bytes);
@@ -142,18 +168,15 @@ static void begin_sums(tenon_call *call, uint32_t copies, void **tables) {
   }
 }
 
-/* No table changes unless every sum fits. */
-static void end_sums(tenon_call *call, uint32_t copies, void *const *tables) {
+static void add_to_tables(tenon_call *call, const sums *s, tenon_adding adding) {
   const tenon_formula *formula = tenon_formula_of(call);
-  for (int only_checks = 1; only_checks >= 0; only_checks--) {
-    for (int k = 0; k < formula->count; k++) {
-      tenon_array table = call->arrays[k];
-      table.data = tables[k];
-      if (accumulates(formula, k) && table.n > 0)
-        call->engine->add_copies(call, call->arrays[k].data, (int)copies, &table, only_checks);
-      if (!only_checks)
-        call->arrays[k] = table;
-    }
+  for (int k = 0; k < formula->count; k++) {
+    tenon_array table = call->arrays[k];
+    table.data = s->tables[k];
+    if (accumulates(formula, k) && table.n > 0)
+      call->engine->add_copies(call, call->arrays[k].data, (int)s->copies, &table, adding);
+    if (adding != TENON_CHECK_SUMS)
+      call->arrays[k] = table;
   }
 }
 
@@ -164,11 +187,11 @@ void tenon_op_map(tenon_call *call) {
   const tenon_array *leading = binned ? binned : each;
   const int64_t records = leading ? leading->n : 0;
   tenon_job job = starts ? job_over_bins(call, starts, records, each) : (tenon_job){.n = records};
-  void *tables[TENON_MAX_OPERANDS] = {0};
-  job.copies = copies_for(call, records);
+  sums s = plan_sums(call, records);
+  job.copies = s.copies;
   if (job.copies > 0) {
     job.flag = tenon_use_error_flag(call);
-    begin_sums(call, job.copies, tables);
+    begin_sums(call, &s);
   }
   if (call->on_gpu) {
     tenon_launch_formula(call, tenon_formula_of(call), &job);
@@ -179,6 +202,9 @@ void tenon_op_map(tenon_call *call) {
                                       : threads;
     map_on_cpu(call, &job, (int)tenon_least(threads, pieces), pieces);
   }
-  if (job.copies > 0)
-    end_sums(call, job.copies, tables);
+  /* No table changes unless every sum fits. */
+  if (job.copies > 0) {
+    add_to_tables(call, &s, TENON_CHECK_SUMS);
+    add_to_tables(call, &s, s.are_kept ? TENON_ADD_AND_CLEAR : TENON_ADD_SUMS);
+  }
 }

@@ -30,20 +30,21 @@ constexpr int each_unroll = tuning::each_unroll;
 
 // Not CUB's, which cannot be loaded ahead.
 template <class F>
-__global__ void __launch_bounds__(each_threads) each_kernel(Gate gate, int64_t n, F f) {
+__global__ void __launch_bounds__(each_threads) each_kernel(Gate gate, int64_t n, int rows, F f) {
   await_earlier_kernels();
-  const int64_t first = int64_t{blockIdx.x} * each_threads * each_unroll + threadIdx.x;
+  const int64_t first = int64_t{blockIdx.x} * each_threads * rows + threadIdx.x;
   if (gate.closed())
     return;
 #pragma unroll
   for (int u = 0; u < each_unroll; u++)
-    if (first + u * each_threads < n)
+    if (u < rows && first + u * each_threads < n)
       f(first + u * each_threads);
 }
 
 template <class F> void for_each(tenon_call *call, int64_t n, F f) {
-  launch(call, each_kernel<F>, {divide_up(n, each_threads * each_unroll), each_threads}, gate(call),
-         n, f);
+  const int rows = n < tuning::short_array ? 1 : each_unroll;
+  launch(call, each_kernel<F>, {divide_up(n, each_threads * rows), each_threads}, gate(call), n,
+         rows, f);
 }
 
 } // namespace

@@ -11,6 +11,8 @@ void collide_from_fortran(tenon_context *, molecule *p, int n, int cells, const 
                           int *hits, double sigma_dt, int64_t seed);
 void move_and_bin_from_fortran(tenon_context *, molecule *p, int n, int side, int *starts,
                                double dt);
+void heat_from_fortran(tenon_context *, const molecule *p, int n, int cells, const int *starts,
+                       double *heat);
 void deposit_from_fortran(tenon_context *, const molecule *p, int n, double *rho, int nodes);
 }
 
@@ -57,6 +59,37 @@ void plain_collide(molecule *all, int cells, const int *starts, int *hits, doubl
     hits[cell] = count;
   };
   each(cells, collide, threads);
+}
+
+void plain_heat(const molecule *all, int cells, const int *starts, double *heat, int threads) {
+  const auto add_up = [=] __device__(int cell) {
+    const molecule *p = all + starts[cell];
+    const int m = starts[cell + 1] - starts[cell];
+    double momentum[3] = {}, energy = 0;
+    for (int i = 0; i < m; i++)
+      for (int d = 0; d < 3; d++)
+        momentum[d] += p[i].v[d];
+    for (int i = 0; i < m; i++)
+      for (int d = 0; d < 3; d++)
+        energy += (p[i].v[d] - momentum[d] / m) * (p[i].v[d] - momentum[d] / m);
+    heat[cell] = energy;
+  };
+  each(cells, add_up, threads);
+}
+
+void race_heat(const std::string &name, const molecule *p, int n, int cells, int *starts) {
+  const DeviceArray<double> heat(cells);
+  run({name,
+       n,
+       [] {},
+       {{heat, heat.bytes(), true}},
+       [&] { TENON(timed_cells_heat_i32_cached(ctx, p, n, cells, starts, heat)); },
+       [&] { heat_from_fortran(ctx, p, n, cells, starts, heat); },
+       {{"kernel 256", [&] { plain_heat(p, cells, starts, heat, 256); }},
+        {"kernel 64", [&] { plain_heat(p, cells, starts, heat, 64); }},
+        {"kernel 32", [&] { plain_heat(p, cells, starts, heat, 32); }}},
+       {},
+       {{starts, cells + 1}}});
 }
 
 // Sorts only the bits that a cell has, and leaves the records in a second array.
@@ -147,6 +180,7 @@ void race_gas(int n, bool is_cloud) {
   race_deposit("deposit unsorted" + shape, p, n, side + 1);
   TENON(example_gas_molecule_bin_by_cell_i32(p, n, 1, cells, starts, nullptr, nullptr));
   race_deposit("deposit sorted" + shape, p, n, side + 1);
+  race_heat("heat" + shape, p, n, cells, starts);
 
   const auto restore = [&] { gas.copy_from(input); };
   const auto from_c = [&] {
@@ -184,6 +218,12 @@ void race_gas(int n, bool is_cloud) {
          [&] {
            move_and_bin_with_cub(gas, spare, n, side, starts, work);
            plain_collide(spare, cells, starts, hits, sigma_dt, 32);
+         }},
+        {"cub in place",
+         [&] {
+           move_and_bin_with_cub(gas, spare, n, side, starts, work);
+           CUDA(cudaMemcpyAsync(gas, spare, gas.bytes(), cudaMemcpyDefault));
+           plain_collide(gas, cells, starts, hits, sigma_dt, 32);
          }}},
        {{"move alone", [&] { TENON(example_gas_move(gas, n, side, dt)); }, unchecked}},
        {{starts, starts.n}}});

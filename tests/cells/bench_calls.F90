@@ -2,10 +2,10 @@
 module cell_calls
   use, intrinsic :: iso_c_binding, only: c_double, c_int, c_int64_t, c_ptr
   use example_gas
-  use timed_cells, only: timed_cells_deposit
+  use timed_cells, only: timed_cells_deposit, timed_cells_heat
   implicit none
   private
-  public :: collide_from_fortran, move_and_bin_from_fortran, deposit_from_fortran
+  public :: collide_from_fortran, move_and_bin_from_fortran, heat_from_fortran, deposit_from_fortran
 
 contains
 
@@ -35,6 +35,18 @@ contains
     call example_gas_move(p, side, dt, ctx=ctx)
     call example_gas_bin_by_cell(p, starts, ctx=ctx)
   end subroutine move_and_bin_from_fortran
+
+  subroutine heat_from_fortran(handle, p, n, cells, starts, heat) bind(C, name="heat_from_fortran")
+    type(c_ptr), value :: handle
+    integer(c_int), value :: n, cells
+    type(molecule), intent(in) :: p(n)
+    integer(c_int), intent(in) :: starts(cells + 1)
+    real(c_double), intent(inout) :: heat(cells)
+    type(tenon_context) :: ctx
+
+    ctx%handle = handle
+    call timed_cells_heat(p, starts, heat, ctx=ctx)
+  end subroutine heat_from_fortran
 
   subroutine deposit_from_fortran(handle, p, n, rho, nodes) bind(C, name="deposit_from_fortran")
     type(c_ptr), value :: handle

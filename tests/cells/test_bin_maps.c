@@ -1,15 +1,17 @@
 /* Maps over bins, against plain loops. */
+#include <stdio.h>
+
 #include "harness.h"
 #include "test_cells.h"
 
-typedef enum spread { EVEN, CLOUD, ONE_BIN, SPREADS } spread;
+typedef enum spread { EVEN, CLOUD, ONE_BIN, SPREADS, FULL } spread;
 
 /* The first record and the last two are in no bin, and some bins are empty. */
 static int64_t *make_starts(int64_t bins, spread how) {
   int64_t *starts = host((bins + 1) * sizeof *starts);
   starts[0] = 1;
   for (int64_t b = 0; b < bins; b++) {
-    const uint64_t most = how == CLOUD && b % 1000 < 10 ? 700 : 8;
+    const uint64_t most = how == CLOUD && b % 1000 < 10 ? 700 : how == FULL ? 80 : 8;
     const uint64_t length = how != ONE_BIN ? random_below(most) : b == bins / 2 ? 30000 : 0;
     starts[b + 1] = starts[b] + (int64_t)length;
   }
@@ -64,7 +66,7 @@ static void weigh_at(int64_t bins, spread how) {
 }
 
 static void each_spread(void (*run)(int64_t bins, spread how)) {
-  const int64_t counts[] = {0, 1, 33, 5000, 70000};
+  const int64_t counts[] = {0, 1, 33, 8192, 8193, 70000};
   for (size_t i = 0; i < COUNT(counts); i++) {
     for (spread how = EVEN; how < SPREADS; how++, release()) {
       describe("%d bins, spread %d", (int)counts[i], (int)how);
@@ -74,6 +76,12 @@ static void each_spread(void (*run)(int64_t bins, spread how)) {
 }
 
 static void records_are_visited_once(void) { each_spread(reverse_at); }
+
+/* The GPU's warps then draw tickets, from a counter that the call before must leave at zero. */
+static void many_large_bins(void) {
+  for (int round = 0; round < 2; round++, release())
+    reverse_at(90000, FULL);
+}
 
 static void separate_arrays(void) { each_spread(weigh_at); }
 
@@ -97,8 +105,28 @@ static void bad_starts_write_nothing(void) {
   CHECK(holds(count, before, sizeof before));
 }
 
+static void one_bad_start_among_many_is_found(void) {
+  const int64_t places[][2] = {{8192, 0}, {8192, 257}, {8192, 5121}, {8192, 8192}, {9000, 8999}};
+  for (size_t i = 0; i < COUNT(places); i++, release()) {
+    const int64_t bins = places[i][0];
+    int64_t *starts = make_starts(bins, EVEN);
+    const int64_t n = starts[bins];
+    const speck *input = random_bytes(n * sizeof *input);
+    speck *p = place(input, n * sizeof *p);
+    char cause[100];
+    starts[places[i][1]] = i % 2 ? n + 1 : -1;
+    (void)snprintf(cause, sizeof cause, "has %d at position %d", (int)starts[places[i][1]],
+                   (int)places[i][1]);
+    REFUSED(TENON_ERROR_DATA, cause, test_cells_reverse_i32, p, n, bins,
+            place(narrowed(starts, bins + 1), (bins + 1) * 4), blank(bins * 4));
+    CHECK(holds(p, input, n * sizeof *p));
+  }
+}
+
 const test tests[] = {TEST(records_are_visited_once),
+                      TEST(many_large_bins),
                       TEST(separate_arrays),
                       TEST(no_records),
                       TEST(bad_starts_write_nothing),
+                      TEST(one_bad_start_among_many_is_found),
                       {0}};

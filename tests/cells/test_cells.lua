@@ -62,6 +62,18 @@ map "deposit" {
   body = "tenon_add(rho, p.cell - 1, p.mass);",
 }
 
+-- From none to three adds, and some lanes leave early.
+map "spread" {
+  input(speck "p"), accumulate(float64 "rho"),
+  body = [[
+    for (int k = 0; k < 3; k++) {
+      if (k == p.visits)
+        return;
+      tenon_add(rho, (p.cell - 1 + k) % rho_length, (k + 1) * p.mass);
+    }
+  ]],
+}
+
 helper "void count_one(tenon_integer_table table, int64_t index) { tenon_add(table, index, 1); }"
 
 -- Only some lanes of a warp add.

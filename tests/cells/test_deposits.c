@@ -32,6 +32,32 @@ static void reals_add_to_the_table(void) {
     deposit_at(n, 7, 3);
     deposit_at(n, 5000, 1);
     deposit_at(n, 5000, 20);
+    deposit_at(n, 70000, 20);
+  }
+}
+
+/* The GPU pairs a body's adds while a warp stays whole, so only one body in so many stops short. */
+static void spread_at(int64_t n, uint64_t run, uint64_t rarity) {
+  enum { ENTRIES = 3000 };
+  const int32_t *at = make_indices(n, ENTRIES, run);
+  speck *p = host(n * sizeof *p);
+  double expected[ENTRIES] = {0};
+  double *rho = place(expected, sizeof expected);
+  for (int64_t i = 0; i < n; i++) {
+    const int32_t adds = random_below(rarity) > 0 ? 3 : (int32_t)random_below(3);
+    p[i] = (speck){(double)random_below(1000) / 8, at[i] + 1, adds};
+    for (int k = 0; k < adds; k++)
+      expected[(at[i] + k) % ENTRIES] += (k + 1) * p[i].mass;
+  }
+  OK(test_cells_spread, place(p, n * sizeof *p), n, rho, ENTRIES);
+  CHECK(holds(rho, expected, sizeof expected));
+}
+
+static void a_body_adds_many_times(void) {
+  EACH_SIZE (n) {
+    spread_at(n, 1, 2);
+    spread_at(n, 1, 50);
+    spread_at(n, 40, 50);
   }
 }
 
@@ -100,6 +126,10 @@ static void floats_add_up_as_doubles(void) {
   CHECK(holds(by_length, (float[]){0, 3, 0x1p24F + 2}, 12));
 }
 
-const test tests[] = {TEST(reals_add_to_the_table),    TEST(integers_are_exact),
-                      TEST(overflow_changes_no_table), TEST(a_stray_index_changes_no_table),
-                      TEST(floats_add_up_as_doubles),  {0}};
+const test tests[] = {TEST(reals_add_to_the_table),
+                      TEST(a_body_adds_many_times),
+                      TEST(integers_are_exact),
+                      TEST(overflow_changes_no_table),
+                      TEST(a_stray_index_changes_no_table),
+                      TEST(floats_add_up_as_doubles),
+                      {0}};

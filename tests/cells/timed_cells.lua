@@ -11,3 +11,18 @@ map "deposit" {
                 (c & 1 ? x : 1 - x) * (c & 2 ? y : 1 - y) * (c & 4 ? z : 1 - z));
   ]],
 }
+
+-- A body that only reads, and in order, where the collisions pick at random and write.
+map "heat" {
+  bins(input(molecule "p")), output(float64 "heat"),
+  body = [[
+    const int m = (int)p_length;
+    double momentum[3] = {0, 0, 0};
+    for (int i = 0; i < m; i++)
+      for (int d = 0; d < 3; d++)
+        momentum[d] += p[i].v[d];
+    for (int i = 0; i < m; i++)
+      for (int d = 0; d < 3; d++)
+        heat += (p[i].v[d] - momentum[d] / m) * (p[i].v[d] - momentum[d] / m);
+  ]],
+}

@@ -226,6 +226,7 @@ static void the_plan_loads_every_later_kernel(void) {
   for (size_t o = 0; o < COUNT(operations); o++, release()) {
     arena *a = place(make_arena(), sizeof *a);
     describe("%s", operations[o].name);
+    renew_context();
     forget_kernels();
     CHECK(operations[o].run(a) == TENON_OK && kernels_loaded_late() == 0);
   }

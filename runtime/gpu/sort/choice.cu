@@ -133,7 +133,8 @@ tenon_progress sort_whole(tenon_call *call, const tenon_sort_job &job) {
       job.word_count == 1 && planes.count >= 0 && !call->low_memory &&
       (!job.starts.data || word.bins.count <= tuning::most_bins_per_record * n);
   const bool is_forced = call->forced_path == TENON_PATH_NEARLY_SORTED;
-  if (n * job.word_count <= TENON_GPU_FEW_KEYS && (n <= tuning::all_pairs_up_to || !may_fuse)) {
+  if (n * job.word_count <= tuning::all_pairs_most_words &&
+      (n <= tuning::all_pairs_up_to || !may_fuse)) {
     sort_few(call, job);
     return TENON_SORTED;
   }

@@ -161,12 +161,18 @@ typedef struct tenon_merge_job {
   uint32_t *order;        /* the result */
 } tenon_merge_job;
 
-/* A map over bins, as the step list_bins leaves them. */
+/* Up to so many bins, checking them in every block is quicker than a launch for that. */
+enum { TENON_FEW_BINS = 1 << 13 };
+
+/* A map over bins, which BinList checks and lists. */
 typedef struct tenon_bins_job {
-  const uint32_t *raised;
-  const uint32_t *long_bins;
+  uint32_t *long_bins;
   uint32_t entries; /* in that list */
   uint32_t long_from;
+  uint32_t records;
+  bool is_listed;    /* before the map begins */
+  uint32_t *tickets; /* a counter that is zero before and after */
+  int64_t bytes;     /* of the arrays that the bins divide */
 } tenon_bins_job;
 
 /* A map over elements needs only the count. */
@@ -176,7 +182,7 @@ typedef struct tenon_job {
   tenon_piece_job reduction;
   tenon_merge_job merge;
   tenon_bins_job bins;
-  tenon_error_flag flag; /* of a map that accumulates */
+  tenon_error_flag flag; /* of a map over bins, or one that accumulates */
   uint32_t copies;       /* of its sums; a power of two */
 } tenon_job;
 

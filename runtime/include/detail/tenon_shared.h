@@ -111,6 +111,38 @@ TENON_ANYWHERE inline void raise_fault(const tenon_error_flag &flag, tenon_fault
   flag.report->fault = fault;
 }
 
+// Checks the starts of bins among `n` records. Each bin of `long_from` or more is listed at the
+// first multiple of that within it, and the list's other entries are left as they are.
+struct BinList {
+  const void *starts;
+  int32_t size, origin;
+  int64_t n, long_from;
+  uint32_t *long_bins;
+  tenon_error_flag flag; // null where Tenon made the starts itself
+
+  [[nodiscard]] TENON_ANYWHERE int64_t start(int64_t bin) const {
+    if (size == 8)
+      return int64_t(static_cast<const uint64_t *>(starts)[bin] - uint64_t(origin));
+    return int64_t{static_cast<const int32_t *>(starts)[bin]} - origin;
+  }
+
+  // Takes entry i of the starts, which is `end`, and the one before, or 0. Returns whether it is
+  // valid.
+  [[nodiscard]] TENON_ANYWHERE bool enter(int64_t i, int64_t begin, int64_t end) const {
+    const bool follows_valid = begin >= 0 && begin <= n,
+               is_valid = follows_valid && end >= begin && end <= n;
+    if (follows_valid && !is_valid)
+      raise_fault(flag, TENON_STARTS_INVALID, i, end + origin);
+    if (is_valid && i > 0 && end - begin >= long_from)
+      long_bins[entry_of(uint32_t(begin), uint32_t(long_from))] = uint32_t(i - 1);
+    return is_valid;
+  }
+
+  TENON_ANYWHERE static uint32_t entry_of(uint32_t begin, uint32_t long_from) {
+    return begin > 0 ? (begin - 1) / long_from + 1 : 0;
+  }
+};
+
 } // namespace tenon
 }
 #endif

@@ -9,7 +9,9 @@
 #include <cuda/std/functional>
 #include <cuda_pipeline.h>
 
+#include "detail/tenon_launch.cuh"
 #include "device/device.h"
+#include "device/kernels.h"
 #include "primitives/gpu/tuning.cuh"
 #include "primitives/scalars.hpp"
 
@@ -94,21 +96,16 @@ inline int64_t most_resident_blocks(const tenon_call *call, int64_t wanted, int 
   return std::clamp<int64_t>(wanted, 1, most_resident_threads / threads * call->multiprocessors);
 }
 
-// CUDA loads a kernel at its first use, which takes device memory. That must not fail once the call
-// has written, so planning loads every kernel but the first.
 template <class Kernel> void load(tenon_call *call, Kernel kernel) {
+  const auto *address = reinterpret_cast<const void *>(kernel);
+  tenon_kernel_note *note = tenon_note_for(call, address);
   cudaFuncAttributes found{};
-  if (call->has_planned_kernel && call->status == TENON_OK &&
+  if (tenon_plan_kernel(call, address) &&
       tenon_cuda_ok(call, cudaFuncGetAttributes(&found, kernel)))
-    call->launches_early = found.ptxVersion >= 90 && CUDART_VERSION >= 12030; // graphs need 12.3
-  call->has_planned_kernel = true;
-}
-
-// Every kernel begins with this, since it may be started before the one ahead of it has ended.
-__device__ inline void await_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory");
-#endif
+    *note = {address, found.ptxVersion >= 90 && CUDART_VERSION >= 12030}; // graphs need 12.3
+  // The runtime's kernels are compiled alike, so any speaks for all.
+  if (call->planned_kernels > 1 && note->kernel == address)
+    call->launches_early = note->may_start_early;
 }
 
 template <class... Parameters, class... Arguments>
