@@ -53,15 +53,18 @@ bool tenon_agree(tenon_call *call, tenon_poll *meanwhile) {
     return false;
   tenon_ranks *ranks = job->ranks;
   int64_t *greatest = ranks->votes;
-  greatest[0] = call->status == TENON_OK ? 0 : ranks->size - ranks->rank;
+  /* A failure outvotes a wish to land in place, and the lowest rank's outvotes the others. */
+  const int64_t failure_of_rank_0 = (int64_t)ranks->size + 1;
+  greatest[0] = call->status == TENON_OK ? job->lands_in_place : failure_of_rank_0 - ranks->rank;
   greatest[1] = fingerprint(job);
   greatest[2] = -greatest[1];
   if (!tenon_mpi_ok(call, MPI_Iallreduce(MPI_IN_PLACE, greatest, 3, MPI_INT64_T, MPI_MAX,
                                          ranks->comm, ranks->requests)) ||
       !tenon_await(call, 1, meanwhile))
     return false;
-  if (greatest[0] > 0)
-    share_failure(call, ranks, ranks->size - (int)greatest[0]);
+  job->any_lands_in_place = greatest[0] == 1;
+  if (greatest[0] > 1)
+    share_failure(call, ranks, (int)(failure_of_rank_0 - greatest[0]));
   else if (greatest[1] != -greatest[2])
     tenon_refuse(call, TENON_ERROR_ARGUMENT,
                  "the ranks differ in their call, their key, or the values that a record has");

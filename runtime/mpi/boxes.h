@@ -10,6 +10,10 @@ int64_t tenon_record_bytes(const tenon_call *call);
 /* The array that holds whole records, just as a box does, or null if there is none. */
 const tenon_array *tenon_whole_records(const tenon_call *call);
 
+bool tenon_has_whole_records_on_gpu(const tenon_call *call);
+
+tenon_array tenon_section_of(const tenon_array *column, int64_t first, int64_t count);
+
 /* Boxes the `count` records from place `first` of the order. With no order, from that position. */
 void tenon_pack(tenon_call *call, tenon_indices order, int64_t first, int64_t count, char *box);
 

@@ -6,6 +6,9 @@
  *   2. Peers tell each other whether they have room, and those that do ship their records.
  *   3. All agree again. Only then does any rank write what has arrived.
  *
+ * That takes a copy from scratch. Where a rank would rather have its arrivals land in its array,
+ * all also agree before step 2, and so only a failing GPU can then stop the call.
+ *
  * A rank that fails still takes each step, with nothing to send, up to the next agreement. */
 #ifndef TENON_COLLECTIVE_H
 #define TENON_COLLECTIVE_H
@@ -46,6 +49,8 @@ typedef struct tenon_collective {
   int64_t kept;    /* those that it keeps without shipping them */
   int64_t dropped; /* those that go nowhere */
   bool ships_stayers;
+  bool lands_in_place;     /* only where a fault in MPI would end the job */
+  bool any_lands_in_place; /* of all ranks, once the counts are shared */
 } tenon_collective;
 
 /* For a collective operation, and for each of its phases. */

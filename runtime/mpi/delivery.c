@@ -1,6 +1,7 @@
 #include "mpi/delivery.h"
 
 #include "core/views.h"
+#include "device/device.h"
 #include "mpi/boxes.h"
 #include "mpi/exchange.h"
 #include "mpi/local.h"
@@ -24,6 +25,10 @@ static void reorder(tenon_call *call, tenon_indices order, int64_t length) {
   call->engine->reorder(call, &(tenon_reorder_job){length, order, front, front});
 }
 
+static tenon_indices take_positions(tenon_call *call, int64_t count) {
+  return tenon_as_indices(tenon_scratch(call, (size_t)count * sizeof(uint32_t)));
+}
+
 /* A permutation in scratch, and how many records it has; none if nothing moved. */
 typedef struct move {
   tenon_indices order;
@@ -43,19 +48,28 @@ static move move_stayers(tenon_call *call, const tenon_delivery *delivery) {
     return (move){0};
   const int64_t length =
       is_planning ? job->room.length : tenon_most(job->n, tenon_count_after(job));
-  const tenon_indices order = {tenon_scratch(call, (size_t)length * 4), 4, 0};
+  const tenon_indices order = take_positions(call, length);
   TENON_MPI_STEP(call, make_room)(call, delivery->order, stayers, order.data, length);
   reorder(call, order, length);
   return (move){order, call->status == TENON_OK ? length : 0};
 }
 
 /* Puts every record back, for a call that has failed elsewhere. */
-static void undo(tenon_call *call, move done) {
+static void undo(tenon_call *call, const tenon_delivery *delivery, const tenon_shipment *shipment,
+                 move done) {
+  const tenon_collective *job = tenon_collective_of(call);
   const tenon_status status = call->status;
   call->status = TENON_OK;
-  const tenon_indices inverse = {tenon_scratch(call, (size_t)done.length * 4), 4, 0};
-  call->engine->invert(call, done.order, inverse, done.length);
-  reorder(call, inverse, done.length);
+  if (done.length > 0) {
+    const tenon_indices inverse = take_positions(call, done.length);
+    call->engine->invert(call, done.order, inverse, done.length);
+    reorder(call, inverse, done.length);
+  } else if (job->ships_stayers && job->lands_in_place) {
+    const tenon_array *records = tenon_whole_records(call);
+    const tenon_array all = tenon_packed_like(records, shipment->out.box);
+    const tenon_array packed = tenon_section_of(&all, 0, job->n);
+    call->engine->transfer(call, delivery->order, &packed, records, true);
+  }
   tenon_settle(call);
   call->status = status != TENON_OK ? status : call->status;
 }
@@ -76,11 +90,26 @@ static void empty_inbox(tenon_call *call, const tenon_delivery *delivery,
   const tenon_collective *job = tenon_collective_of(call);
   const tenon_ranks *ranks = job->ranks;
   const int64_t lower = delivery->moves_stayers ? tenon_start_in(&ranks->arrivals, ranks->rank) : 0;
-  const char *box = tenon_whole_records(call) ? shipment->landed : tenon_fill_inbox(call, shipment);
+  const char *box = tenon_whole_records(call) && shipment->in.passage == TENON_BY_IMAGE
+                        ? shipment->in.pinned
+                        : tenon_fill_inbox(call, shipment);
   tenon_unpack(call, box, 0, lower);
-  if (shipment->in.records > lower)
+  if (ranks->arrivals.records > lower)
     tenon_unpack(call, box + lower * shipment->record_bytes, lower + job->kept,
-                 shipment->in.records - lower);
+                 ranks->arrivals.records - lower);
+}
+
+/* Returns whether all ranks agree that every record has arrived. */
+static bool send_off(tenon_call *call, const tenon_delivery *delivery, tenon_shipment *shipment,
+                     char *inbox, bool moves_early) {
+  if (!tenon_counts_fit(call) || !tenon_open_shipment(call, shipment, inbox))
+    return false;
+  const move early = moves_early ? move_stayers(call, delivery) : (move){0};
+  tenon_ship(call, shipment);
+  const bool is_agreed = tenon_close_shipment(call);
+  if (!is_agreed || tenon_is_planning(call))
+    undo(call, delivery, shipment, early);
+  return is_agreed;
 }
 
 void tenon_deliver(tenon_call *call, tenon_delivery delivery) {
@@ -89,25 +118,32 @@ void tenon_deliver(tenon_call *call, tenon_delivery delivery) {
   const bool moves_early = delivery.moves_stayers && !call->low_memory &&
                            job->room.leaving < job->n / EARLY_BELOW_ONE_IN;
   TENON_SCRATCH_SCOPE(call);
-  char *inbox = tenon_scratch(call, (size_t)(job->room.arriving * bytes));
+  char *inbox = job->lands_in_place ? (char *)tenon_whole_records(call)->data + job->kept * bytes
+                                    : tenon_scratch(call, (size_t)(job->room.arriving * bytes));
   tenon_shipment shipment;
   {
     TENON_SCRATCH_SCOPE(call);
     char *outbox = fill_outbox(call, &delivery, bytes);
-    if (!tenon_counts_fit(call, delivery.routes) ||
-        !tenon_open_shipment(call, &shipment, outbox, inbox, false))
-      return;
-    if (moves_early)
-      tenon_ship_apart(call, &shipment);
-    const move early = moves_early ? move_stayers(call, &delivery) : (move){0};
-    tenon_ship(call, &shipment);
-    const bool is_agreed = tenon_close_shipment(call, &shipment);
-    if (early.length > 0 && (!is_agreed || tenon_is_planning(call)))
-      undo(call, early);
+    /* Pieces are not to wait for the stayers. Making a stream takes 25 us, so the GPU packs
+     * meanwhile. */
+    const bool goes_apart =
+        job->ranks->size > 1 && (moves_early || (job->ships_stayers && job->lands_in_place));
+    void *stream = goes_apart && call->on_gpu && tenon_may_work(call)
+                       ? tenon_device_create_stream(call)
+                       : NULL;
+    tenon_read_routes(call, delivery.routes);
+    shipment = tenon_load_shipment(call, outbox, false);
+    shipment.stream = stream;
+    const bool is_agreed = send_off(call, &delivery, &shipment, inbox, moves_early);
+    if (stream)
+      tenon_device_free_stream(stream);
     if (!is_agreed)
       return;
   }
   if (!moves_early)
     move_stayers(call, &delivery);
-  empty_inbox(call, &delivery, &shipment);
+  if (job->lands_in_place)
+    tenon_fill_inbox(call, &shipment);
+  else
+    empty_inbox(call, &delivery, &shipment);
 }

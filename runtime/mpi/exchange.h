@@ -6,7 +6,7 @@
 #ifndef TENON_EXCHANGE_H
 #define TENON_EXCHANGE_H
 
-#include "mpi/routes.h"
+#include "mpi/collective.h"
 
 typedef void tenon_phase_run(tenon_call *call);
 
@@ -17,6 +17,6 @@ bool tenon_begin_exchange(tenon_collective *job, tenon_phase_run *run, tenon_roo
 bool tenon_finish_exchange(tenon_collective *job, tenon_phase_run *run, int64_t length);
 
 /* For the phase: shares the counts, if that is still to do. Returns whether it may go on. */
-bool tenon_counts_fit(tenon_call *call, const tenon_routes *routes);
+bool tenon_counts_fit(tenon_call *call);
 
 #endif

@@ -121,16 +121,12 @@ static void deal_ties(tenon_collective *job, tenon_call *call, int64_t n) {
   }
 }
 
-static tenon_indices order_by_key(tenon_call *call) {
-  return tenon_order_slot(call, TENON_RECORDS, call->request->key);
-}
-
 static void find_cuts(tenon_call *call) {
   tenon_collective *job = tenon_collective_of(call);
   const bool is_planning = tenon_is_planning(call);
   const tenon_key *key = call->request->key;
   const int64_t n = tenon_argument(call, TENON_RECORDS)->n;
-  const tenon_indices order = job->ranks->size > 1 ? order_by_key(call) : (tenon_indices){0};
+  const tenon_indices order = job->ranks->size > 1 ? tenon_order_records(call) : (tenon_indices){0};
   call->path = "search";
   if (!is_planning && !(tenon_agree(call, tenon_receive_count) && set_targets(job, call, n)))
     return;
@@ -155,10 +151,10 @@ static void exchange_and_sort(tenon_call *call) {
     /* As many arrive as leave. */
     const bool any_move = departures->records > 0;
     const int64_t higher = departures->records - tenon_start_in(departures, job->ranks->rank);
-    tenon_deliver(call,
-                  (tenon_delivery){.order = any_move ? order_by_key(call) : (tenon_indices){0},
-                                   .moves_stayers = any_move,
-                                   .leavers_after = higher});
+    tenon_deliver(
+        call, (tenon_delivery){.order = any_move ? tenon_order_records(call) : (tenon_indices){0},
+                               .moves_stayers = any_move,
+                               .leavers_after = higher});
   }
   const char *transport = call->path;
   tenon_sort_records(call);

@@ -44,6 +44,14 @@ static tenon_ranks *with_tables(const tenon_ranks *bare) {
   return ranks;
 }
 
+static bool may_return_faults(MPI_Comm comm) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  tenon_mpi_or_abort(comm, MPI_Comm_get_errhandler(comm, &handler));
+  const bool may_return = handler != MPI_ERRORS_ARE_FATAL;
+  tenon_mpi_or_abort(comm, MPI_Errhandler_free(&handler));
+  return may_return;
+}
+
 /* Until this is done, there is no communicator on which to tell the others of a fault. */
 static tenon_ranks *make_ranks(tenon_call *call, MPI_Comm comm) {
   tenon_ranks bare = {0};
@@ -51,9 +59,11 @@ static tenon_ranks *make_ranks(tenon_call *call, MPI_Comm comm) {
   tenon_mpi_or_abort(comm, MPI_Comm_size(comm, &bare.size));
   tenon_mpi_or_abort(comm, MPI_Comm_dup(comm, &bare.comm));
   tenon_ranks *ranks = with_tables(&bare);
-  int lacking = ranks ? -1 : bare.rank;
-  tenon_mpi_or_abort(comm, MPI_Allreduce(MPI_IN_PLACE, &lacking, 1, MPI_INT, MPI_MAX, bare.comm));
-  if (lacking < 0) {
+  int greatest[] = {ranks ? -1 : bare.rank, may_return_faults(bare.comm)};
+  tenon_mpi_or_abort(comm, MPI_Allreduce(MPI_IN_PLACE, greatest, 2, MPI_INT, MPI_MAX, bare.comm));
+  const int lacking = greatest[0];
+  if (ranks && lacking < 0) {
+    ranks->faults_are_fatal = !greatest[1];
     tenon_mpi_or_abort(comm, MPI_Comm_set_attr(comm, ranks_key, ranks));
     return ranks;
   }

@@ -17,25 +17,30 @@ typedef struct tenon_lists {
 /* An entry's route is its destination, or else the number of ranks plus one of these. */
 enum { TENON_STAYS, TENON_DROPPED, TENON_NO_RANK, TENON_NO_RECORD, TENON_ODD_ROUTES };
 
-/* Past the last record if the index is out of range. */
-TENON_ANYWHERE static inline uint64_t tenon_named_record(const tenon_lists *lists, uint32_t entry) {
-  return (uint64_t)tenon_stored_index(lists->index, entry) - (uint64_t)lists->index.origin;
+typedef struct tenon_entry {
+  int32_t rank;
+  uint64_t record; /* past the last if the index is out of range; 0 with no index */
+} tenon_entry;
+
+TENON_ANYWHERE static inline tenon_entry tenon_entry_at(const tenon_lists *lists, uint32_t i) {
+  tenon_entry entry = {lists->destinations[i], 0};
+  if (lists->index.data)
+    entry.record = (uint64_t)tenon_stored_index(lists->index, i) - (uint64_t)lists->index.origin;
+  return entry;
 }
 
 /* Record 0 stands in for one that is out of range, so that it is safe to read. */
-TENON_ANYWHERE static inline uint32_t tenon_record_of(const tenon_lists *lists, uint32_t entry) {
-  const uint64_t record = tenon_named_record(lists, entry);
-  return record < (uint64_t)lists->records ? (uint32_t)record : 0;
+TENON_ANYWHERE static inline uint32_t tenon_record_of(const tenon_lists *lists, tenon_entry entry) {
+  return entry.record < (uint64_t)lists->records ? (uint32_t)entry.record : 0;
 }
 
-TENON_ANYWHERE static inline uint32_t tenon_route_of(const tenon_lists *lists, uint32_t entry) {
-  const int32_t rank = lists->destinations[entry];
+TENON_ANYWHERE static inline uint32_t tenon_route_of(const tenon_lists *lists, tenon_entry entry) {
   const uint32_t odd = (uint32_t)lists->ranks;
-  if (lists->index.data && tenon_named_record(lists, entry) >= (uint64_t)lists->records)
+  if (lists->index.data && entry.record >= (uint64_t)lists->records)
     return odd + TENON_NO_RECORD;
-  if (rank < 0 || rank >= lists->ranks)
-    return odd + (rank < 0 && lists->may_drop ? TENON_DROPPED : TENON_NO_RANK);
-  return rank == lists->stays_at ? odd + TENON_STAYS : (uint32_t)rank;
+  if (entry.rank < 0 || entry.rank >= lists->ranks)
+    return odd + (entry.rank < 0 && lists->may_drop ? TENON_DROPPED : TENON_NO_RANK);
+  return entry.rank == lists->stays_at ? odd + TENON_STAYS : (uint32_t)entry.rank;
 }
 
 #endif

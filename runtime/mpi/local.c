@@ -4,12 +4,11 @@
 #include "mpi/collective.h"
 #include "operations/arguments.h"
 
-/* Runs another operation as part of this call, on the arrays of one slot and perhaps an output. */
-static void run_inside(tenon_call *call, tenon_operation operation, int slot, const tenon_key *key,
-                       const tenon_array *output) {
-  const tenon_columns subject = tenon_slot(call, slot);
+/* Runs another operation as part of this call, on its records and perhaps an output. */
+static void run_inside(tenon_call *call, tenon_operation operation, const tenon_array *output) {
+  const tenon_columns subject = tenon_slot(call, TENON_RECORDS);
   tenon_array arrays[TENON_MAX_ARRAYS];
-  tenon_request inner = {operation, call->request->signature, key, 0, 0, arrays};
+  tenon_request inner = {operation, call->request->signature, call->request->key, 0, 0, arrays};
   for (; inner.count < subject.count; inner.count++) {
     arrays[inner.count] = subject.columns[inner.count];
     arrays[inner.count].slot = 0;
@@ -30,18 +29,18 @@ static void run_inside(tenon_call *call, tenon_operation operation, int slot, co
   call->arrays = outer_arrays;
 }
 
-tenon_indices tenon_order_slot(tenon_call *call, int slot, const tenon_key *key) {
-  const int64_t n = tenon_argument(call, slot)->n;
+tenon_indices tenon_order_records(tenon_call *call) {
+  const int64_t n = tenon_argument(call, TENON_RECORDS)->n;
   const tenon_type type = n > INT32_MAX ? TENON_I64 : TENON_I32;
   const int size = tenon_size_of(type);
   const tenon_array order = tenon_vector(TENON_ORDER_ORDER, TENON_WRITE, type,
                                          tenon_scratch(call, (size_t)(n * size)), size, n);
-  run_inside(call, (tenon_operation)TENON_OP_ORDER, slot, key, &order);
+  run_inside(call, (tenon_operation)TENON_OP_ORDER, &order);
   return (tenon_indices){order.data, size, 0};
 }
 
 void tenon_sort_records(tenon_call *call) {
-  run_inside(call, (tenon_operation)TENON_OP_SORT, TENON_RECORDS, call->request->key, NULL);
+  run_inside(call, (tenon_operation)TENON_OP_SORT, NULL);
 }
 
 void tenon_answer_probes(tenon_call *call, const tenon_ordered_field *field,

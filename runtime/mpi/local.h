@@ -5,8 +5,8 @@
 #include "memory/staging.h"
 #include "mpi/steps.h"
 
-/* The stable order of the arrays in one slot, in scratch. With no key, by their own elements. */
-tenon_indices tenon_order_slot(tenon_call *call, int slot, const tenon_key *key);
+/* The stable order of the records by the call's key, in scratch. */
+tenon_indices tenon_order_records(tenon_call *call);
 
 /* Sorts the records by the call's key. */
 void tenon_sort_records(tenon_call *call);

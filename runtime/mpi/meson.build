@@ -19,7 +19,9 @@ runtime_part = steps + files(
   'join.c',
   'local.c',
   'migrate.c',
+  'mirror.c',
   'neighbours.c',
+  'pieces.c',
   'routes.c',
   'transport.c',
 )

@@ -1,7 +1,6 @@
 /* Sending each record to the rank that an array names. */
 #include <inttypes.h>
 
-#include "device/device.h"
 #include "mpi/boxes.h"
 #include "mpi/counts.h"
 #include "mpi/delivery.h"
@@ -12,6 +11,9 @@
 
 /* The guess at how many records leave a rank, and at how many arrive. */
 enum { MOVERS_ONE_IN = 8, LEAST_MOVERS = 256 };
+
+/* Past so many bytes, moving the stayers in one sweep is clearly quicker than out and back. */
+enum { MOST_SHIPPED_WHOLE = 128 << 20 };
 
 /* Also cuts the destinations to `n`. */
 static bool check_arguments(tenon_collective *job) {
@@ -28,12 +30,17 @@ static bool check_arguments(tenon_collective *job) {
                       destinations);
 }
 
-/* A small array on a GPU goes to the host whole, and comes back in one copy. No kernel then follows
- * the messages, which spares ranks that share a GPU a turn on it. */
-static bool is_better_shipped_whole(const tenon_collective *job) {
-  const tenon_array *a = tenon_whole_records(job->call);
-  return a && job->ranks->size > 1 && job->n > 0 && job->n * a->size <= TENON_SMALL_BOX &&
-         tenon_device_locate(a->data).place == TENON_DEVICE;
+/* On a GPU, stayers may travel with the others, and so move once the rest is packed. A small array
+ * goes to the host whole and comes back in one copy, and a larger one lands in place. No kernel
+ * then follows the messages, which spares ranks that share a GPU a turn on it. */
+static void choose_way_of_stayers(tenon_collective *job) {
+  const int64_t bytes = job->n * tenon_record_bytes(job->call);
+  if (job->ranks->size == 1 || bytes == 0 || !tenon_has_whole_records_on_gpu(job->call))
+    return;
+  /* A plain call would lose more in allocating the boxes. */
+  job->lands_in_place = bytes > TENON_SMALL_BOX && bytes <= MOST_SHIPPED_WHOLE &&
+                        job->ranks->faults_are_fatal && job->ctx != tenon_plain();
+  job->ships_stayers = bytes <= TENON_SMALL_BOX || job->lands_in_place;
 }
 
 static tenon_room guess_room(const tenon_collective *job) {
@@ -62,7 +69,8 @@ void tenon_op_migrate(tenon_call *call) {
   tenon_collective *job = tenon_collective_of(call);
   if (!tenon_join(job, TENON_MIGRATE_COMM))
     return;
-  job->ships_stayers = check_arguments(job) && is_better_shipped_whole(job);
+  if (check_arguments(job))
+    choose_way_of_stayers(job);
   if (!tenon_begin_exchange(job, move_records, guess_room(job)))
     return;
   const tenon_array *n = tenon_argument(call, TENON_MIGRATE_N);

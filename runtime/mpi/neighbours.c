@@ -78,7 +78,8 @@ bool tenon_shake_hands(tenon_call *call, int32_t longest_piece) {
   int posted = 0;
   job->stage = TENON_SHIPPED;
   ranks->longest_piece = longest_piece;
-  return greet(call, &ranks->departures, TENON_TAG_TO_RECEIVER, TENON_TAG_TO_SENDER, &posted) &&
+  return (!job->any_lands_in_place || tenon_agree(call, NULL)) &&
+         greet(call, &ranks->departures, TENON_TAG_TO_RECEIVER, TENON_TAG_TO_SENDER, &posted) &&
          greet(call, &ranks->arrivals, TENON_TAG_TO_SENDER, TENON_TAG_TO_RECEIVER, &posted) &&
          tenon_await(call, posted, NULL);
 }

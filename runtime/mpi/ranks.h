@@ -53,6 +53,7 @@ typedef struct tenon_ranks {
   int rank;
   int size;
   int64_t calls;
+  bool faults_are_fatal; /* on every rank, as MPI has it by default */
 
   tenon_peers departures, arrivals;
   MPI_Request *requests; /* two for each peer */
@@ -91,6 +92,10 @@ static inline int tenon_peers_below(const tenon_peers *peers, int rank) {
 static inline int64_t tenon_start_in(const tenon_peers *peers, int rank) {
   const int below = tenon_peers_below(peers, rank);
   return below < peers->count ? peers->list[below].first : peers->records;
+}
+
+static inline int64_t tenon_count_for(const tenon_peers *peers, int rank) {
+  return tenon_start_in(peers, rank + 1) - tenon_start_in(peers, rank);
 }
 
 #endif

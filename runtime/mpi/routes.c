@@ -6,9 +6,6 @@
 #include "mpi/local.h"
 #include "primitives/loops.h"
 
-/* The host routes a halo of up to so many entries. The counts then travel while the GPU packs. */
-enum { MOST_ON_HOST = 2048 };
-
 // NOLINTNEXTLINE(readability-non-const-parameter): the job writes through them
 const uint32_t *tenon_sort_words(tenon_call *call, uint32_t *keys, uint32_t *order, int64_t n,
                                  int bits) {
@@ -26,17 +23,19 @@ const uint32_t *tenon_sort_words(tenon_call *call, uint32_t *keys, uint32_t *ord
   return job.sorted_keys;
 }
 
-static tenon_routes route(tenon_call *call, tenon_lists lists) {
+tenon_routes tenon_find_routes(tenon_call *call, tenon_lists lists) {
+  if (lists.count == 0)
+    return (tenon_routes){lists};
   const int64_t kinds = (int64_t)lists.ranks + TENON_ODD_ROUTES;
   const size_t run_bytes = (size_t)(tenon_least(kinds, lists.count) + 1) * sizeof(tenon_route_run);
   const size_t list_bytes = (size_t)lists.count * sizeof(uint32_t);
-  tenon_routes routes = {lists, .is_pending = call->on_gpu};
+  tenon_routes routes = {lists};
   /* The GPU writes them straight to the host, so that only the runs that there are travel. */
   routes.runs = call->on_gpu ? tenon_cache_pinned(call, run_bytes) : tenon_scratch(call, run_bytes);
   routes.entries = tenon_scratch(call, list_bytes);
   routes.records = lists.index.data ? tenon_scratch(call, list_bytes) : routes.entries;
 #if TENON_HAS_CUDA
-  if (call->on_gpu && tenon_gpu_route_few(call, &routes, tenon_bits_below(kinds)))
+  if (call->on_gpu && tenon_gpu_route_few(call, &routes))
     return routes;
 #endif
   TENON_SCRATCH_SCOPE(call);
@@ -48,50 +47,6 @@ static tenon_routes route(tenon_call *call, tenon_lists lists) {
   if (lists.index.data)
     TENON_MPI_STEP(call, pick)(call, lists, routes.entries, routes.records);
   return routes;
-}
-
-static void *copy_to_host(tenon_call *call, tenon_call *host, const void *list, int64_t bytes) {
-  void *copy = tenon_scratch(host, (size_t)bytes);
-  if (!tenon_is_planning(host))
-    tenon_carry(call, list, copy, (size_t)bytes);
-  return copy;
-}
-
-static tenon_routes route_copies(tenon_call *call, tenon_call *host, tenon_lists lists) {
-  tenon_lists copies = lists;
-  copies.destinations = copy_to_host(call, host, lists.destinations, lists.count * 4);
-  copies.index.data = copy_to_host(call, host, lists.index.data, lists.count * lists.index.size);
-  if (!tenon_is_planning(host))
-    tenon_settle(call);
-  host->status = call->status;
-  tenon_routes routes = route(host, copies);
-  routes.lists = lists;
-  return routes;
-}
-
-/* The CPU engine does it, with scratch in pinned memory, where the GPU can read the result. */
-static tenon_routes route_on_host(tenon_call *call, tenon_lists lists) {
-  tenon_call host = {.request = call->request,
-                     .engine = tenon_cpu_engine(),
-                     .phase = TENON_PLANNING,
-                     .scratch = tenon_measuring_arena()};
-  const tenon_routes planned = route_copies(call, &host, lists);
-  void *memory = tenon_cache_pinned(call, host.scratch.capacity);
-  if (!tenon_may_work(call))
-    return planned;
-  tenon_freeze_arena(&host.scratch, memory);
-  host.phase = TENON_RUNNING;
-  const tenon_routes routes = route_copies(call, &host, lists);
-  call->status = host.status;
-  return routes;
-}
-
-tenon_routes tenon_find_routes(tenon_call *call, tenon_lists lists) {
-  if (lists.count == 0)
-    return (tenon_routes){lists};
-  return call->on_gpu && lists.index.data && lists.count <= MOST_ON_HOST
-             ? route_on_host(call, lists)
-             : route(call, lists);
 }
 
 static int64_t fetch_integer(tenon_call *call, tenon_indices integers, int64_t i) {
@@ -122,8 +77,9 @@ static void refuse_entry(tenon_call *call, const tenon_routes *routes, tenon_rou
 
 void tenon_read_routes(tenon_call *call, const tenon_routes *routes) {
   tenon_collective *job = tenon_collective_of(call);
-  if (routes->is_pending)
-    tenon_settle(call);
+  if (job->stage != TENON_COUNTING)
+    return;
+  tenon_settle(call);
   for (const tenon_route_run *run = routes->runs;
        run && tenon_may_work(call) && run->first < routes->lists.count; run++) {
     const int64_t count = run[1].first - run->first;

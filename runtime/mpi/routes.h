@@ -13,10 +13,10 @@ static inline tenon_indices tenon_as_indices(const uint32_t *positions) {
   return (tenon_indices){(void *)positions, sizeof *positions, 0};
 }
 
-/* The runs, and all of a halo's routes, may be in pinned memory that a shipment then takes. */
+/* The runs may be in pinned memory that a shipment then takes. */
 tenon_routes tenon_find_routes(tenon_call *call, tenon_lists lists);
 
-/* Fills in the departures, or fails the call for an entry that is out of range. */
+/* Fills in the departures unless they are known, or fails the call for an entry out of range. */
 void tenon_read_routes(tenon_call *call, const tenon_routes *routes);
 
 static inline int tenon_bits_below(int64_t limit) {

@@ -74,8 +74,9 @@ void probe_words(tenon_call *call, Ordering ordered, tenon_ordered_field field,
 } // namespace tenon
 
 void TENON_STEP(route)(tenon_call *call, tenon_lists lists, uint32_t *routes) {
-  tabulate(call, lists.count, routes,
-           [=] TENON_ANYWHERE(uint32_t i) { return tenon_route_of(&lists, i); });
+  tabulate(call, lists.count, routes, [=] TENON_ANYWHERE(uint32_t i) {
+    return tenon_route_of(&lists, tenon_entry_at(&lists, i));
+  });
 }
 
 void TENON_STEP(list_runs)(tenon_call *call, const uint32_t *sorted, int64_t n,
@@ -86,7 +87,7 @@ void TENON_STEP(list_runs)(tenon_call *call, const uint32_t *sorted, int64_t n,
 void TENON_STEP(pick)(tenon_call *call, tenon_lists lists, const uint32_t *entries,
                       uint32_t *records) {
   tabulate(call, lists.count, records, [=] TENON_ANYWHERE(uint32_t i) {
-    return tenon_record_of(&lists, entries ? entries[i] : i);
+    return tenon_record_of(&lists, tenon_entry_at(&lists, entries ? entries[i] : i));
   });
 }
 

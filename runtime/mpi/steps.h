@@ -42,8 +42,7 @@ typedef struct tenon_routes {
   tenon_lists lists;
   uint32_t *entries;
   uint32_t *records;     /* that those name; with no index, the same array */
-  tenon_route_run *runs; /* on the host */
-  bool is_pending;       /* until the GPU is idle */
+  tenon_route_run *runs; /* on the host, once the engine is idle */
 } tenon_routes;
 
 /* The values that ghosts send home, by their owners, and for each owner as it was listed. */
@@ -77,8 +76,8 @@ tenon_add_ghosts_step tenon_cpu_add_ghosts, tenon_gpu_add_ghosts;
 tenon_probe_step tenon_cpu_probe, tenon_gpu_probe;
 tenon_make_room_step tenon_cpu_make_room, tenon_gpu_make_room;
 
-/* Fills in routes of so many bits, unless the lists are too long for one kernel. */
-bool tenon_gpu_route_few(tenon_call *call, const tenon_routes *routes, int bits);
+/* Fills in the routes, unless there are too many ranks for that. */
+bool tenon_gpu_route_few(tenon_call *call, const tenon_routes *routes);
 
 #if TENON_HAS_CUDA
 #define TENON_MPI_STEP(call, name) ((call)->on_gpu ? tenon_gpu_##name : tenon_cpu_##name)

@@ -182,7 +182,7 @@ double median(std::vector<double> samples) {
 // Ratios are to the slower of C and Fortran, which come first.
 void race(const char *name, int n, const std::function<void(int origin)> &prepare, part *expected,
           std::vector<Contender> all) {
-  const int turns = n > 2000000 ? 9 : 21;
+  const int turns = n > 2000000 ? 15 : 41;
   int64_t expected_count = 0;
   for (int turn = 0; turn <= turns; turn++)
     for (Contender &contender : all) {

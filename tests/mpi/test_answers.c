@@ -87,6 +87,17 @@ static void migrates_long_messages(void) {
   unsetenv("TENON_MPI_TRANSPORT");
 }
 
+/* A GPU deals such lists with many blocks, or else sorts them, as it does among very many ranks. */
+static void routes_long_lists_either_way(void) {
+  const char *const paths[] = {"general", ""};
+  for (size_t p = 0; p < COUNT(paths); p++) {
+    force_path(paths[p]);
+    renew_context();
+    const shares s = share_out(LAST_RANK_ONLY, 1500001);
+    CHECK_MIGRATION(bytes1, s, ANYWHERE);
+  }
+}
+
 static void sorts_every_shape_of_key(void) {
   const int64_t counts[] = {0, 2, 3500};
   for (size_t c = 0; c < COUNT(counts); c++)
@@ -207,6 +218,7 @@ const test tests[] = {TEST(migrates_structs),
                       TEST(drops_records_and_tells_the_sources),
                       TEST(migrates_awkward_records),
                       TEST(migrates_long_messages),
+                      TEST(routes_long_lists_either_way),
                       TEST(sorts_every_shape_of_key),
                       TEST(sorts_by_other_keys),
                       TEST(moves_groups),

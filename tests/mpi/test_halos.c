@@ -94,8 +94,26 @@ static void copies_long_lists(void) {
       const lists l = make_lists(EVEN, 40, listed, how);
       CHECK_HALO(bytes5000, l);
     }
-  const lists l = make_lists(UNEVEN, 9000, 40000, ANYWHERE);
-  CHECK_HALO(bytes13, l);
+  const char *const paths[] = {"general", ""};
+  for (size_t p = 0; p < COUNT(paths); p++) {
+    force_path(paths[p]);
+    renew_context();
+    const lists l = make_lists(UNEVEN, 9000, 40000, ANYWHERE);
+    CHECK_HALO(bytes13, l);
+  }
+}
+
+/* So many would land in place. From three ranks on, some are no peer of the one that lacks room. */
+static void a_refusal_leaves_the_old_ghosts(void) {
+  enum { EACH = 40, LISTED = 600 };
+  const lists l = make_lists(EVEN, EACH, LISTED, NEXT_RANK);
+  const bytes5000 *before = random_bytes((EACH + LISTED) * sizeof *before);
+  bytes5000 *a = place(before, (EACH + LISTED) * sizeof *a);
+  int64_t ghosts = -1;
+  CHECK(failed(CALL(test_records_bytes5000_halo_i64, a, own_index(&l), own_destinations(&l), EACH,
+                    LISTED, EACH + LISTED - (rank == 0), &ghosts, NULL, NULL, MPI_COMM_WORLD),
+               TENON_ERROR_CAPACITY, 0, "needs a capacity"));
+  CHECK(ghosts == -1 && holds(a, before, (EACH + LISTED) * sizeof *a));
 }
 
 enum { PLANES = 2, ROW = 3 };
@@ -247,6 +265,7 @@ static void refusals_change_nothing(void) {
 
 const test tests[] = {TEST(copies_structs),
                       TEST(copies_long_lists),
+                      TEST(a_refusal_leaves_the_old_ghosts),
                       TEST(copies_groups_and_scalars),
                       TEST(sums_in_the_order_of_the_lists),
                       TEST(sums_every_kind_of_value),

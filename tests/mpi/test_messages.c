@@ -91,14 +91,15 @@ static tenon_status (*const calls[])(scene *) = {migrate, halo, halo_sum, sort};
 static void messages_follow_the_neighbours(void) {
   for (size_t i = 0; calls[i] != sort; i++) {
     scene s = set_scene();
+    const bool lands_in_place = calls[i] == migrate && on_device && ctx && ranks > 1;
     memset(uses, 0, sizeof uses);
     CHECK(calls[i](&s) == TENON_OK);
-    CHECK(uses[COLLECTIVE] == 2 && uses[SEND] == (ranks > 1 ? 4 : 0));
+    CHECK(uses[COLLECTIVE] == 2 + lands_in_place && uses[SEND] == (ranks > 1 ? 4 : 0));
   }
 }
 
 /* Each use of MPI in turn is the one that fails, until the call has no more. */
-static void a_fault_in_mpi_ends_the_call_on_every_rank(void) {
+static void fail_each_use(MPI_Errhandler handler, int64_t intact) {
   const int culprit = ranks / 2;
   for (size_t i = 0; i < COUNT(calls); i++, release()) {
     scene s = set_scene();
@@ -107,12 +108,13 @@ static void a_fault_in_mpi_ends_the_call_on_every_rank(void) {
     for (; status != TENON_OK && faults < (calls[i] == sort ? 8 : 100); faults++) {
       describe("rank %d, call %d, use %d", rank, (int)i, faults);
       MPI_Comm_dup(MPI_COMM_WORLD, &s.comm);
+      MPI_Comm_set_errhandler(s.comm, handler);
       uses_until_fault = rank == culprit ? faults + 1 : 0;
       status = calls[i](&s);
       uses_until_fault = 0;
       if (status != TENON_OK) {
         CHECK(failed(status, TENON_ERROR_MPI, culprit, "MPI: "));
-        CHECK(calls[i] == sort || (s.n == EACH && holds(s.a, s.before, CAPACITY * sizeof *s.a)));
+        CHECK(calls[i] == sort || (s.n == EACH && holds(s.a, s.before, intact * sizeof *s.a)));
         CHECK(calls[i](&s) == TENON_ERROR_MPI && strstr(tenon_last_error(), "an earlier call"));
       }
       MPI_Comm_free(&s.comm);
@@ -121,5 +123,16 @@ static void a_fault_in_mpi_ends_the_call_on_every_rank(void) {
   }
 }
 
-const test tests[] = {
-    TEST(messages_follow_the_neighbours), TEST(a_fault_in_mpi_ends_the_call_on_every_rank), {0}};
+static void a_fault_in_mpi_ends_the_call_on_every_rank(void) {
+  fail_each_use(MPI_ERRORS_RETURN, CAPACITY);
+}
+
+/* With this handler only a GPU can fail so late, which the pretended faults stand for. */
+static void records_that_landed_in_place_are_taken_back(void) {
+  fail_each_use(MPI_ERRORS_ARE_FATAL, EACH);
+}
+
+const test tests[] = {TEST(messages_follow_the_neighbours),
+                      TEST(a_fault_in_mpi_ends_the_call_on_every_rank),
+                      TEST(records_that_landed_in_place_are_taken_back),
+                      {0}};

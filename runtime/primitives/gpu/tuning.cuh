@@ -150,10 +150,9 @@ constexpr int scan_once_blocks = 2;
 constexpr int scan_once_bytes_per_thread = 128;
 constexpr unsigned scan_once_pause = 300; // nanoseconds; constant asking slows the answer
 
-// Lists for MPI that one block sorts. It takes as long for a part of its tile as for the whole, so
-// there are two sizes; the larger fills the shared memory that needs no opt-in.
-constexpr int routes_threads = 512;
-constexpr int routes_fewest_items = 5;
-constexpr int routes_most_items = 21;
+// Routing lists for MPI. A block has a thread for each route, and reads every block's counts.
+constexpr int routes_threads = 256;
+constexpr int routes_blocks = 4;
+constexpr int routes_most_counts = 1 << 15;
 
 } // namespace tenon::tuning
