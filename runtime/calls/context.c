@@ -41,6 +41,12 @@ tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request) {
                       .owner = ctx->home.owner};
 }
 
+bool tenon_context_affords(const tenon_context *ctx, int64_t bytes) {
+  const tenon_cache *cache = &ctx->cache;
+  return !ctx->plain && (!cache->limit || (size_t)bytes <= cache->limit) && !cache->device.denied &&
+         !cache->pinned.denied;
+}
+
 void tenon_refuse_no_gpu(tenon_call *call) {
   tenon_refuse(call, TENON_ERROR_ENGINE, "the GPU engine was chosen, but %s",
                tenon_gpu_engine() ? "no GPU was found" : "this Tenon was built without CUDA");

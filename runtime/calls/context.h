@@ -38,6 +38,10 @@ void tenon_check_stream(tenon_call *call);
 /* Ties a cached context to the call's GPU, and allocates its control block and report. */
 void tenon_context_attach(tenon_call *call);
 
+/* Whether a way that is quicker for so many more bytes pays: the context keeps them, its limit
+ * allows them, and the system has refused it none. */
+bool tenon_context_affords(const tenon_context *ctx, int64_t bytes);
+
 /* A running call with no arrays, for work outside an operation. The context may be null. */
 tenon_call tenon_bare_call(tenon_context *ctx, const tenon_request *request);
 

@@ -106,10 +106,13 @@ static void run_to_completion(tenon_call *call, const tenon_placement *placement
 
 /* A call that stopped on the way may have left something there. */
 static void clear_control(const tenon_call *failed) {
+  char message[TENON_MESSAGE_SIZE];
+  (void)snprintf(message, sizeof message, "%s", tenon_last_error());
   tenon_call call = *failed;
   call.status = TENON_OK;
   tenon_device_zero(&call, call.ctx->control, sizeof *call.ctx->control);
   tenon_device_wait(&call);
+  (void)tenon_fail(failed->status, "%s", message); /* the first cause stands */
 }
 
 static void enqueue(tenon_call *call, const tenon_placement *placement, bool capturing) {

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 512 };
-
-static _Thread_local char latest[MESSAGE_SIZE];
+static _Thread_local char latest[TENON_MESSAGE_SIZE];
 
 const char *tenon_last_error(void) { return latest; }
 
@@ -21,7 +19,7 @@ tenon_status tenon_fail(tenon_status status, const char *format, ...) {
 bool tenon_refuse(tenon_call *call, tenon_status status, const char *format, ...) {
   if (call->status != TENON_OK)
     return false;
-  char cause[MESSAGE_SIZE];
+  char cause[TENON_MESSAGE_SIZE];
   va_list arguments;
   va_start(arguments, format);
   (void)vsnprintf(cause, sizeof cause, format, arguments);

@@ -102,6 +102,8 @@ typedef struct tenon_columns {
   int count;
 } tenon_columns;
 
+enum { TENON_MESSAGE_SIZE = 512 };
+
 /* Fails the call, unless it already has, with its name before the message. Returns false. */
 __attribute__((format(printf, 3, 4))) bool tenon_refuse(tenon_call *call, tenon_status status,
                                                         const char *format, ...);

@@ -39,7 +39,7 @@ static void release_all(tenon_cache *cache) {
 
 void tenon_cache_trim(tenon_cache *cache) {
   release_all(cache);
-  cache->host.denied = cache->device.denied = cache->reserved = 0;
+  cache->host.denied = cache->device.denied = cache->pinned.denied = cache->reserved = 0;
 }
 
 static void drop_retired(tenon_cache *cache, bool still_exist) {

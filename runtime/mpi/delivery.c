@@ -54,9 +54,9 @@ static move move_stayers(tenon_call *call, const tenon_delivery *delivery) {
   return (move){order, call->status == TENON_OK ? length : 0};
 }
 
-/* Puts every record back, for a call that has failed elsewhere. */
-static void undo(tenon_call *call, const tenon_delivery *delivery, const tenon_shipment *shipment,
-                 move done) {
+/* Puts every record back, for a call that has failed elsewhere: by reversing the move, or from an
+ * outbox that holds them all, if one is given. */
+static void undo(tenon_call *call, move done, tenon_indices order, char *outbox) {
   const tenon_collective *job = tenon_collective_of(call);
   const tenon_status status = call->status;
   call->status = TENON_OK;
@@ -64,11 +64,11 @@ static void undo(tenon_call *call, const tenon_delivery *delivery, const tenon_s
     const tenon_indices inverse = take_positions(call, done.length);
     call->engine->invert(call, done.order, inverse, done.length);
     reorder(call, inverse, done.length);
-  } else if (job->ships_stayers && job->lands_in_place) {
+  } else if (outbox) {
     const tenon_array *records = tenon_whole_records(call);
-    const tenon_array all = tenon_packed_like(records, shipment->out.box);
+    const tenon_array all = tenon_packed_like(records, outbox);
     const tenon_array packed = tenon_section_of(&all, 0, job->n);
-    call->engine->transfer(call, delivery->order, &packed, records, true);
+    call->engine->transfer(call, order, &packed, records, true);
   }
   tenon_settle(call);
   call->status = status != TENON_OK ? status : call->status;
@@ -99,16 +99,20 @@ static void empty_inbox(tenon_call *call, const tenon_delivery *delivery,
                  ranks->arrivals.records - lower);
 }
 
+static bool overwrites_own(const tenon_collective *job) {
+  return job->ships_stayers && job->lands_in_place;
+}
+
 /* Returns whether all ranks agree that every record has arrived. */
 static bool send_off(tenon_call *call, const tenon_delivery *delivery, tenon_shipment *shipment,
                      char *inbox, bool moves_early) {
   if (!tenon_counts_fit(call) || !tenon_open_shipment(call, shipment, inbox))
     return false;
   const move early = moves_early ? move_stayers(call, delivery) : (move){0};
-  tenon_ship(call, shipment);
+  const bool overwrites = tenon_ship(call, shipment) && overwrites_own(tenon_collective_of(call));
   const bool is_agreed = tenon_close_shipment(call);
   if (!is_agreed || tenon_is_planning(call))
-    undo(call, delivery, shipment, early);
+    undo(call, early, delivery->order, overwrites ? shipment->out.box : NULL);
   return is_agreed;
 }
 
@@ -126,8 +130,7 @@ void tenon_deliver(tenon_call *call, tenon_delivery delivery) {
     char *outbox = fill_outbox(call, &delivery, bytes);
     /* Pieces are not to wait for the stayers. Making a stream takes 25 us, so the GPU packs
      * meanwhile. */
-    const bool goes_apart =
-        job->ranks->size > 1 && (moves_early || (job->ships_stayers && job->lands_in_place));
+    const bool goes_apart = job->ranks->size > 1 && (moves_early || overwrites_own(job));
     void *stream = goes_apart && call->on_gpu && tenon_may_work(call)
                        ? tenon_device_create_stream(call)
                        : NULL;

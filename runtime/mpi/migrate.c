@@ -1,6 +1,7 @@
 /* Sending each record to the rank that an array names. */
 #include <inttypes.h>
 
+#include "calls/context.h"
 #include "mpi/boxes.h"
 #include "mpi/counts.h"
 #include "mpi/delivery.h"
@@ -37,9 +38,9 @@ static void choose_way_of_stayers(tenon_collective *job) {
   const int64_t bytes = job->n * tenon_record_bytes(job->call);
   if (job->ranks->size == 1 || bytes == 0 || !tenon_has_whole_records_on_gpu(job->call))
     return;
-  /* A plain call would lose more in allocating the boxes. */
+  const int64_t need = bytes + 16 * job->n + 2 * (int64_t)TENON_PINNED_BYTES; /* at most */
   job->lands_in_place = bytes > TENON_SMALL_BOX && bytes <= MOST_SHIPPED_WHOLE &&
-                        job->ranks->faults_are_fatal && job->ctx != tenon_plain();
+                        job->ranks->faults_are_fatal && tenon_context_affords(job->ctx, need);
   job->ships_stayers = bytes <= TENON_SMALL_BOX || job->lands_in_place;
 }
 

@@ -1,5 +1,6 @@
 #include "mpi/mirror.h"
 
+#include "calls/context.h"
 #include "core/views.h"
 #include "memory/cache.h"
 #include "mpi/boxes.h"
@@ -9,11 +10,13 @@
 
 /* The host routes and packs so many entries as fast as a GPU with no other rank on it. */
 enum { MOST_ENTRIES = 2048 };
+/* For the copies, two boxes and the lists. */
+enum { MOST_PINNED = 3 * TENON_SMALL_BOX };
 
-static bool is_small(const tenon_call *call) {
+static bool is_worth_mirroring(const tenon_call *call) {
   const tenon_room room = tenon_collective_of(call)->room;
-  /* A plain call would lose more in pinning the copy. */
-  return call->on_gpu && !call->is_plain && call->forced_path == TENON_PATH_AUTO &&
+  return call->on_gpu && tenon_context_affords(call->ctx, MOST_PINNED) &&
+         call->forced_path == TENON_PATH_AUTO &&
          tenon_argument(call, TENON_HALO_INDEX)->n <= MOST_ENTRIES &&
          (room.length + room.leaving) * tenon_record_bytes(call) <= TENON_SMALL_BOX;
 }
@@ -43,7 +46,7 @@ static void copy_back(tenon_call *call, const tenon_call *host, int64_t first, i
 }
 
 void tenon_run_mirrored(tenon_call *call, tenon_phase_run *run, bool writes_ghosts) {
-  if (!is_small(call)) {
+  if (!is_worth_mirroring(call)) {
     run(call);
     return;
   }

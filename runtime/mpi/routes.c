@@ -79,6 +79,7 @@ void tenon_read_routes(tenon_call *call, const tenon_routes *routes) {
   tenon_collective *job = tenon_collective_of(call);
   if (job->stage != TENON_COUNTING)
     return;
+  tenon_clear_peers(&job->ranks->departures); /* a run that lacked memory may have left some */
   tenon_settle(call);
   for (const tenon_route_run *run = routes->runs;
        run && tenon_may_work(call) && run->first < routes->lists.count; run++) {

@@ -113,13 +113,13 @@ bool tenon_open_shipment(tenon_call *call, tenon_shipment *s, char *inbox) {
   return call->status == TENON_OK;
 }
 
-void tenon_ship(tenon_call *call, const tenon_shipment *s) {
+bool tenon_ship(tenon_call *call, const tenon_shipment *s) {
   /* MPI is quickest with whole messages. */
   const bool is_cut_short = s->out.passage == TENON_BY_WINDOW || s->in.passage == TENON_BY_WINDOW ||
                             wanted_way(call) == PINNED;
   if (tenon_is_planning(call) ||
       !tenon_shake_hands(call, is_cut_short ? TENON_SHORT_PIECE : TENON_LONG_PIECE))
-    return;
+    return tenon_is_planning(call);
   const contents out = contents_of(call, s, &s->out);
   char *landing = s->in.passage == TENON_BY_IMAGE ? s->in.pinned : s->in.box;
   if (out.own > 0)
@@ -135,6 +135,7 @@ void tenon_ship(tenon_call *call, const tenon_shipment *s) {
   call->stream = own_stream;
   if (out.own > 0)
     tenon_drain(call);
+  return true;
 }
 
 bool tenon_close_shipment(tenon_call *call) {

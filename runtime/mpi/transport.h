@@ -17,8 +17,9 @@ tenon_shipment tenon_load_shipment(tenon_call *call, char *outbox, bool homeward
  * to close it. */
 bool tenon_open_shipment(tenon_call *call, tenon_shipment *shipment, char *inbox);
 
-/* Sends and receives every piece, even if the GPU fails on the way, so that no rank is left. */
-void tenon_ship(tenon_call *call, const tenon_shipment *shipment);
+/* Sends and receives every piece, even if the GPU fails on the way, so that no rank is left.
+ * Returns false if the call ended before any could go. */
+bool tenon_ship(tenon_call *call, const tenon_shipment *shipment);
 
 /* Returns whether the call is good on every rank. */
 bool tenon_close_shipment(tenon_call *call);

@@ -117,8 +117,7 @@ static tenon_job job_over_bins(tenon_call *call, const tenon_array *starts, int6
   return (tenon_job){.n = bins,
                      .bins = {long_bins, (uint32_t)entries, (uint32_t)long_from, (uint32_t)records,
                               lists_first, call->control ? &call->control->finished : NULL,
-                              binned_bytes(call)},
-                     .flag = tenon_use_error_flag(call)};
+                              binned_bytes(call)}};
 }
 
 /* What a map accumulates. */
@@ -189,10 +188,10 @@ void tenon_op_map(tenon_call *call) {
   tenon_job job = starts ? job_over_bins(call, starts, records, each) : (tenon_job){.n = records};
   sums s = plan_sums(call, records);
   job.copies = s.copies;
-  if (job.copies > 0) {
+  if (starts || job.copies > 0)
     job.flag = tenon_use_error_flag(call);
+  if (job.copies > 0)
     begin_sums(call, &s);
-  }
   if (call->on_gpu) {
     tenon_launch_formula(call, tenon_formula_of(call), &job);
   } else if (tenon_cpu_may_run(call)) {

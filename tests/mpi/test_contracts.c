@@ -123,6 +123,31 @@ static void a_larger_limit_never_refuses(void) {
   CHECK(has_sufficed && tenon_context_set_limit(ctx, 0) == TENON_OK);
 }
 
+/* The quickest ways on a GPU would copy the whole array, which these limits have no room for. */
+static void a_limit_is_kept_without_allocating_again(void) {
+  if (!ctx || on_gpu != on_device)
+    return;
+  enum { FEW = 10, SMALL = 10000, LARGE = 200000 };
+  particle *a = blank(LARGE * sizeof *a);
+  int32_t *own = host(LARGE * sizeof *own);
+  for (int i = 0; i < LARGE; i++)
+    own[i] = (rank + (i < FEW)) % ranks;
+  const int32_t *destinations = place(own, LARGE * sizeof *own);
+  int64_t count = 0;
+  CHECK(tenon_context_set_limit(ctx, SMALL * sizeof *a / 2) == TENON_OK);
+  OK(test_records_particle_halo_i32, a, place((int32_t[FEW]){0}, FEW * 4), destinations, SMALL, FEW,
+     LARGE, &count, NULL, NULL, MPI_COMM_WORLD);
+  CHECK(count == FEW && tenon_context_set_limit(ctx, LARGE * sizeof *a) == TENON_OK);
+  tenon_stats stats[3];
+  for (size_t round = 0; round < COUNT(stats); round++) {
+    count = LARGE;
+    OK(test_records_particle_migrate, a, destinations, &count, LARGE, NULL, MPI_COMM_WORLD);
+    CHECK(tenon_context_stats(ctx, &stats[round]) == TENON_OK);
+  }
+  CHECK(stats[2].allocations == stats[1].allocations &&
+        tenon_context_set_limit(ctx, 0) == TENON_OK);
+}
+
 static void one_rank_has_bad_arguments(void) {
   const tenon_status refused = TENON_ERROR_ARGUMENT;
   const int last = ranks - 1;
@@ -263,6 +288,7 @@ const test tests[] = {TEST(only_an_mpi_that_knows_is_asked_about_cuda),
                       TEST(one_rank_names_no_rank),
                       TEST(one_rank_lacks_memory),
                       TEST(a_larger_limit_never_refuses),
+                      TEST(a_limit_is_kept_without_allocating_again),
                       TEST(one_rank_has_bad_arguments),
                       TEST(one_rank_misspells_the_transport),
                       TEST(ranks_differ),
