@@ -138,6 +138,7 @@ void TENON_STEP(sum_bins)(tenon_call *call, tenon_scalars values, int32_t compon
 }
 
 void TENON_STEP(list_bins)(tenon_call *call, tenon_indices starts, int64_t bins, int64_t n,
+                           // NOLINTNEXTLINE(readability-non-const-parameter): the list writes it
                            int64_t long_from, uint32_t *long_bins) {
   const BinList list{
       starts.data, starts.size, starts.origin, n, long_from, long_bins, tenon_use_error_flag(call)};
