@@ -8,7 +8,7 @@
 #include "mpi/transport.h"
 #include "operations/arguments.h"
 
-/* The host routes and packs so many entries as fast as a GPU with no other rank on it. */
+/* The host routes and packs so many entries nearly as fast as a GPU with no other rank on it. */
 enum { MOST_ENTRIES = 2048 };
 /* For the copies, two boxes and the lists. */
 enum { MOST_PINNED = 3 * TENON_SMALL_BOX };
